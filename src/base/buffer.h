@@ -1,0 +1,38 @@
+/* A growable buffer, in which all text is built. A zeroed buffer is empty. Text from users goes in
+ * through base/escape.h or base/json_writer.h. */
+#pragma once
+
+#include <stddef.h>
+
+struct arena;
+
+struct buffer {
+    char *bytes;
+    size_t length;
+    size_t capacity;
+};
+
+/* Appends `length` bytes as they are. */
+void buffer_add_bytes(struct buffer *buffer, const void *bytes, size_t length);
+
+/* Appends `text` as it is. */
+void buffer_add(struct buffer *buffer, const char *text);
+
+/* Appends formatted text, escaping nothing. */
+void buffer_printf(struct buffer *buffer, const char *format, ...)
+    __attribute__((format(printf, 2, 3)));
+
+/* Returns the content, terminated and never NULL. It lasts until the buffer next changes. */
+const char *buffer_text(const struct buffer *buffer);
+
+/* Removes the first `length` bytes. */
+void buffer_consume(struct buffer *buffer, size_t length);
+
+/* Empties the buffer, and keeps its room. */
+void buffer_clear(struct buffer *buffer);
+
+/* Returns a copy of the content in `arena`, and frees the buffer. */
+char *buffer_finish(struct buffer *buffer, struct arena *arena);
+
+/* Frees the content, and leaves the buffer empty. */
+void buffer_free(struct buffer *buffer);

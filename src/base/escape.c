@@ -1,0 +1,101 @@
+#include "base/escape.h"
+
+#include <ctype.h>
+#include <openssl/asn1.h>
+#include <stdbool.h>
+#include <string.h>
+
+#include "base/buffer.h"
+
+/* Appends an escape for the character `code` and returns true, if it needs one. */
+typedef bool escaper(struct buffer *out, unsigned long code);
+
+static size_t plain_length(const char *text)
+{
+    size_t length = 0;
+
+    while (text[length] >= ' ' && text[length] <= '~' && text[length] != '"' &&
+           text[length] != '\\')
+        length++;
+    return length;
+}
+
+/* Appends the first character of `text`, and returns how many bytes it had. */
+static size_t add_character(struct buffer *out, const char *text, escaper *escape)
+{
+    unsigned long code = 0;
+    int length = UTF8_getc((const unsigned char *)text, (int)strnlen(text, 4), &code);
+
+    if (length <= 0 || code > 0x10ffff) {
+        buffer_add(out, "\xef\xbf\xbd");
+        return 1;
+    }
+    if (!escape(out, code))
+        buffer_add_bytes(out, text, (size_t)length);
+    return (size_t)length;
+}
+
+static void add_escaped(struct buffer *out, const char *text, escaper *escape)
+{
+    while (*text) {
+        size_t plain = plain_length(text);
+
+        buffer_add_bytes(out, text, plain);
+        text += plain;
+        if (*text)
+            text += add_character(out, text, escape);
+    }
+}
+
+static bool for_metrics(struct buffer *out, unsigned long code)
+{
+    if (code != '"' && code != '\\' && code != '\n')
+        return false;
+    buffer_printf(out, "\\%c", code == '\n' ? 'n' : (int)code);
+    return true;
+}
+
+static bool for_terminal(struct buffer *out, unsigned long code)
+{
+    if (code >= ' ' && (code < 0x7f || code > 0x9f))
+        return false;
+    buffer_printf(out, "\\u%04lx", code);
+    return true;
+}
+
+static bool for_json(struct buffer *out, unsigned long code)
+{
+    return for_metrics(out, code) || for_terminal(out, code);
+}
+
+static void add_quoted(struct buffer *out, const char *text, escaper *escape)
+{
+    buffer_add(out, "\"");
+    add_escaped(out, text, escape);
+    buffer_add(out, "\"");
+}
+
+void escape_json(struct buffer *out, const char *text)
+{
+    add_quoted(out, text, for_json);
+}
+
+void escape_metric_label(struct buffer *out, const char *text)
+{
+    add_quoted(out, text, for_metrics);
+}
+
+void escape_terminal(struct buffer *out, const char *text)
+{
+    add_escaped(out, text, for_terminal);
+}
+
+void escape_url(struct buffer *out, const char *text)
+{
+    for (const unsigned char *byte = (const unsigned char *)text; *byte; byte++) {
+        if (isalnum(*byte) || strchr("-._~", *byte))
+            buffer_add_bytes(out, byte, 1);
+        else
+            buffer_printf(out, "%%%02X", *byte);
+    }
+}

@@ -1,0 +1,4 @@
+/* The commands, each defined in the file of its name. */
+#pragma once
+
+#include "cli/command.h"
