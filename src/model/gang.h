@@ -1,0 +1,68 @@
+/* A gang: pods that start together or not at all. Which dialect declared it does not show here. */
+#pragma once
+
+#include <stdint.h>
+
+#include "base/list.h"
+#include "model/reason.h"
+
+/* The most pods that a gang may need or have waiting. */
+#define GANG_SIZE_MAX 16384
+
+struct life;
+
+struct role_minimum {
+    const char *role; /* Interned. */
+    int count;
+};
+
+/* Where the gang wants to be. Strings are interned, and NULL where nothing is asked. Levels are
+ * given by name; the engine reports one that the cluster does not have. */
+struct gang_rules {
+    const char *required;
+    const char *required_label; /* A node label whose value all pods must share. */
+    const char *preferred;
+    int64_t patience; /* How long after its creation the gang waits for `preferred`. */
+    int segment_size; /* 0 for no segments. */
+    const char *segment_level;
+    const char *pin_level;
+    const char *pin_domain;
+    const char *spread;
+    bool exclusive;
+};
+
+struct gang_facts {
+    /* Names this gang and no other, also across restarts: it holds the UID of the group object
+     * where there is one. It never changes; a group that is made again is a new gang. */
+    const char *key;
+    const char *namespace;
+    const char *name;
+    const char *queue;
+    int64_t created;
+    int64_t sequence; /* Orders gangs of equal age, before their names do. */
+    int priority;
+    int minimum; /* At least 1. */
+    const struct role_minimum *roles;
+    size_t role_count;
+    /* Its owner lowers `minimum` as pods succeed, so succeeded ones do not count toward it. */
+    bool minimum_excludes_succeeded;
+    bool closed; /* Its owner has finished, or is suspended or being deleted: no pod will return. */
+    struct gang_rules rules;
+    struct obstacle obstacle;
+    const char *const *warnings; /* Settings that Muster does not honour, to show to the user. */
+    size_t warning_count;
+};
+
+struct gang {
+    struct gang_facts facts;
+    struct list pods;     /* In no particular order. */
+    struct list departed; /* Names of succeeded pods deleted since the engine last looked. */
+    size_t index;         /* In the cluster's list. */
+    bool changed;         /* It is among the cluster's changed gangs. */
+    bool removed;         /* It is gone but for the engine's last look; `facts` is zeroed. */
+    void *record;         /* For whoever added the gang. */
+    struct life *life;    /* The engine's memory of it. */
+};
+
+/* Orders two gangs by namespace, name and key. A list_order. */
+int gang_compare_names(const void *a, const void *b);

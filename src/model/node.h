@@ -1,0 +1,45 @@
+/* A node, and whether a pod's rules let it go there. */
+#pragma once
+
+#include "model/shape.h"
+
+/* The most levels that may lie between a node and the whole cluster, the clique aside. */
+#define TREE_LEVELS_MAX 8
+
+/* Where a node is at one level of the tree. */
+struct place {
+    const char *name;  /* The domain's label value; NULL if the node has none at this level. */
+    const char *scope; /* Tells apart equal names that the wider levels do not; often NULL. */
+};
+
+/* All strings are interned. A cordon, and a node that is not ready, come as their taints. */
+struct node_facts {
+    struct labels labels;
+    struct amounts allocatable;
+    const struct taint *taints;
+    size_t taint_count;
+    struct place places[TREE_LEVELS_MAX]; /* In the order of cluster_set_levels(). */
+    const char *clique;                   /* Its NVLink domain across nodes, or NULL. */
+    bool unreachable;                     /* Its kubelet does not answer. */
+};
+
+struct node {
+    const char *name; /* Interned. */
+    size_t id;        /* Small, and stable while the node lives: an index for dense arrays. */
+    bool present;     /* False for a node that is known only because something still names it. */
+    bool avoided;     /* The engine gives it no new pods for a while. */
+    size_t references;
+    struct node_facts facts;
+};
+
+/* Returns the first taint that keeps a pod with these rules off the node, or NULL. */
+const struct taint *node_untolerated_taint(const struct node *node, const struct node_rules *rules);
+
+/* Returns whether the node matches one of the choice's terms. */
+bool node_meets_choice(const struct node *node, const struct node_choice *choice);
+
+/* Returns whether a pod with these rules may go on the node, were it empty. */
+bool node_admits(const struct node *node, const struct node_rules *rules);
+
+/* Returns how much a pod with these rules likes the node; more is better. */
+int64_t node_appeal(const struct node *node, const struct node_rules *rules);

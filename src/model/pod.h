@@ -1,0 +1,69 @@
+/* A pod: one that holds room on a node, or a member of a gang, or both. */
+#pragma once
+
+#include "model/reason.h"
+#include "model/shape.h"
+
+struct gang;
+struct hold;
+struct node;
+
+enum pod_phase {
+    POD_PENDING,
+    POD_RUNNING,
+    POD_SUCCEEDED,
+    POD_FAILED,
+};
+
+/* Members are ranked by `leads`, then role, job index, pod index and name. */
+struct rank {
+    bool leads; /* Its role is the master, chief, leader or head. */
+    int job_index;
+    int pod_index;
+};
+
+struct pod_facts {
+    const char *namespace; /* Interned. */
+    const char *name;
+    const char *uid; /* Empty, never NULL, if it has none. */
+    struct labels labels;
+    const struct shape *shape;
+    struct gang *gang; /* NULL for a pod that is only counted. */
+    const char *role;  /* Interned, or NULL. */
+    struct rank rank;
+    const char *node; /* The name of the node that it is bound to, or NULL. */
+    enum pod_phase phase;
+    int64_t created;
+    int64_t started; /* When its kubelet took it, or else `created`. */
+    int64_t gone_by; /* The deadline of its deletion, or 0 if it is not terminating. */
+    bool evictable;  /* It is Muster's to stop. */
+    bool controlled; /* A controller makes it again if it is deleted. */
+    bool refused;    /* It failed because the kubelet did not admit it. */
+    /* While it is unbound: REASON_INVALID stops its whole gang, any other reason only the pod. */
+    struct obstacle obstacle;
+};
+
+struct pod {
+    struct pod_facts facts;
+    struct node *node; /* The node that `facts.node` names. */
+    struct hold *hold; /* Its room in the cluster's ledger, which may precede the bind; or NULL. */
+    size_t index;      /* Among its gang's pods. */
+    void *record;      /* For whoever added the pod. */
+
+    /* The engine's, to do each thing once. */
+    bool eviction_asked;
+    bool removal_asked;
+    bool refusal_counted;
+};
+
+/* Returns whether the pod has succeeded or failed, and so holds no room. */
+bool pod_is_finished(const struct pod *pod);
+
+/* Returns whether the pod is bound, and neither finished nor terminating. */
+bool pod_is_active(const struct pod *pod);
+
+/* Returns whether the pod waits for a node: unbound, and neither finished nor terminating. */
+bool pod_is_unbound(const struct pod *pod);
+
+/* Orders two members of a gang by rank, those with accelerators first. A list_order. */
+int pod_compare_rank(const void *a, const void *b);

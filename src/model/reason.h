@@ -1,0 +1,34 @@
+/* Why a gang waits. Where several reasons apply, the first in this order is given. */
+#pragma once
+
+#include <stdbool.h>
+
+enum reason {
+    REASON_NONE,
+    REASON_INVALID,
+    REASON_WAITING_FOR_GROUP,
+    REASON_WAITING_FOR_PODS,
+    REASON_SCHEDULING_GATED,
+    REASON_PAUSED,
+    REASON_BACKING_OFF,
+    REASON_VOLUME_UNAVAILABLE,
+    REASON_NEVER_FITS,
+    REASON_WAITING_FOR_TOPOLOGY,
+    REASON_FRAGMENTED,
+    REASON_INSUFFICIENT_CAPACITY,
+    REASON_SEARCH_BUDGET_SPENT,
+    REASON_COUNT,
+};
+
+/* Something that keeps a pod or a gang from starting, however much room there is.
+ * A zeroed obstacle is none. */
+struct obstacle {
+    enum reason reason;
+    const char *message;
+};
+
+/* Returns the name that users see: "NeverFits". It is empty for REASON_NONE. */
+const char *reason_name(enum reason reason);
+
+/* Returns whether more nodes could end the wait, which is what autoscalers are to be told. */
+bool reason_wants_nodes(enum reason reason);
