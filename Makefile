@@ -4,6 +4,9 @@
 BUILD ?= build
 CFLAGS ?= -O2 -g
 WERROR ?= -Werror
+PREFIX ?= /usr/local
+PYTHON ?= python3
+IN_PARALLEL = --no-print-directory -j$(shell nproc)
 
 LIBRARIES := libcjson yaml-0.1 libcurl libevent libevent_openssl openssl libpcre2-8
 WARNINGS := -Wall -Wextra -Wpedantic -Wshadow -Wconversion -Wno-sign-conversion -Wformat=2 \
@@ -18,16 +21,19 @@ TEST_SOURCES := $(sort $(shell find tests -name '*_test.c'))
 SUPPORT_SOURCES := $(sort $(shell find tests -path 'tests/support/*' -name '*.c'))
 TESTS := $(TEST_SOURCES:%.c=$(BUILD)/asan/%)
 
-.PHONY: all unit clean
+.PHONY: all packages install clean
 .SECONDARY:
 all: $(BUILD)/muster
 
-$(BUILD)/obj/%.o: %.c
+packages:
+	@tools/packages.sh check build
+
+$(BUILD)/obj/%.o: %.c | packages
 	@mkdir -p $(@D)
 	@echo "CC $<"
 	@$(CC) $(LANGUAGE) $(WARNINGS) $(CPPFLAGS) $(CFLAGS) -MMD -MP -c $< -o $@
 
-$(BUILD)/asan/%.o: %.c
+$(BUILD)/asan/%.o: %.c | packages
 	@mkdir -p $(@D)
 	@echo "CC $< (sanitizers)"
 	@$(CC) $(LANGUAGE) $(WARNINGS) $(CPPFLAGS) $(SANITIZE) -MMD -MP -c $< -o $@
@@ -51,10 +57,8 @@ $(BUILD)/asan/muster: $(BUILD)/asan/src/cli/main.o $(BUILD)/asan/libmuster.a
 $(BUILD)/asan/%_test: $(BUILD)/asan/%_test.o $(BUILD)/asan/libsupport.a $(BUILD)/asan/libmuster.a
 	@$(CC) $(SANITIZE) $(LDFLAGS) $^ $(LDLIBS) -lcmocka -o $@
 
-# `make unit ONLY=engine` runs the test programs whose path holds that word.
-CHOSEN_TESTS := $(foreach test,$(TESTS),$(if $(findstring $(or $(ONLY),/),$(test)),$(test)))
-unit: $(CHOSEN_TESTS)
-	@failed=0; for test in $^; do $$test || failed=1; done; exit $$failed
+install: $(BUILD)/muster
+	install -D -m 755 $< $(DESTDIR)$(PREFIX)/bin/muster
 
 clean:
 	rm -rf $(BUILD)
