@@ -59,6 +59,22 @@ void buffer_printf(struct buffer *buffer, const char *format, ...)
     buffer->length += length;
 }
 
+void buffer_add_key(struct buffer *buffer, uint64_t field)
+{
+    unsigned char digits[11];
+    size_t length = 0;
+
+    for (; field; field >>= 7)
+        digits[length++] = (unsigned char)(field | 0x80);
+    digits[length++] = ',';
+    buffer_add_bytes(buffer, digits, length);
+}
+
+void buffer_add_key_of(struct buffer *buffer, const void *interned)
+{
+    buffer_add_key(buffer, (uintptr_t)interned);
+}
+
 const char *buffer_text(const struct buffer *buffer)
 {
     return buffer->length ? buffer->bytes : "";

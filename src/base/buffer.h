@@ -3,6 +3,7 @@
 #pragma once
 
 #include <stddef.h>
+#include <stdint.h>
 
 struct arena;
 
@@ -21,6 +22,12 @@ void buffer_add(struct buffer *buffer, const char *text);
 /* Appends formatted text, escaping nothing. */
 void buffer_printf(struct buffer *buffer, const char *format, ...)
     __attribute__((format(printf, 2, 3)));
+
+/* Appends a number as one field of a map's key. It is compact and quick, and not for people. */
+void buffer_add_key(struct buffer *buffer, uint64_t field);
+
+/* As buffer_add_key(), for the address of something interned. */
+void buffer_add_key_of(struct buffer *buffer, const void *interned);
 
 /* Returns the content, terminated and never NULL. It lasts until the buffer next changes. */
 const char *buffer_text(const struct buffer *buffer);

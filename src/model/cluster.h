@@ -29,9 +29,9 @@ struct cluster {
     struct list ledgers;   /* That one, and every other that follows the nodes. */
 
     struct map nodes_by_name;
-    struct list nodes; /* By id; NULL where an id is free. */
-    struct list free_ids;
-    uint64_t node_revision; /* Rises with every change to a node. */
+    struct list nodes;       /* By id; NULL where an id is free. */
+    struct list spare_nodes; /* Those that have gone, whose ids can be used again. */
+    uint64_t node_revision;  /* Rises with every change to a node. */
 
     struct level_name levels[TREE_LEVELS_MAX];
     size_t level_count;

@@ -64,5 +64,11 @@ struct gang {
     struct life *life;    /* The engine's memory of it. */
 };
 
+/* Returns whether two gangs ask the same of their placement. */
+bool gang_rules_equal(const struct gang_rules *a, const struct gang_rules *b);
+
+/* Returns whether the engine would treat two sets of facts alike. */
+bool gang_facts_equal(const struct gang_facts *a, const struct gang_facts *b);
+
 /* Orders two gangs by namespace, name and key. A list_order. */
 int gang_compare_names(const void *a, const void *b);

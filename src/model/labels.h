@@ -58,6 +58,9 @@ const char *labels_find(const struct labels *labels, const char *key);
 /* Returns whether two sets hold the same labels. */
 bool labels_equal(const struct labels *a, const struct labels *b);
 
+/* Reads a label's value as an integer. Returns false if it is none, or is NULL. */
+bool label_number(const char *value, int64_t *number);
+
 /* Returns whether the object with these labels matches. `name` is a node's, or else NULL. */
 bool selector_matches(const struct selector *selector, const struct labels *labels,
                       const char *name);

@@ -46,7 +46,7 @@ struct account {
     struct list holds;
     int exclusive_holds;
     int port_holds;
-    int gang_holds;
+    int job_holds; /* Those of gangs, and of other pods that use accelerators. */
 };
 
 /* A hold beside the digest of its pod's labels, so that a scan for some labels stays in cache. */
@@ -90,11 +90,17 @@ void ledger_destroy(struct ledger *ledger);
 /* Takes note that a node is new or has changed. The cluster calls this. */
 void ledger_follow_node(struct ledger *ledger, const struct node *node);
 
+/* Returns whether a hold counts among its account's `job_holds`. */
+bool hold_is_of_a_job(const struct hold *hold);
+
 /* Adds a copy of `draft`, whether or not it fits, and returns it. */
 struct hold *ledger_add(struct ledger *ledger, const struct hold *draft);
 
 /* Removes a hold. It is freed once that can no longer be undone. */
 void ledger_remove(struct ledger *ledger, struct hold *hold);
+
+/* Changes what a hold is for, which frees nothing. An undo does not take this back. */
+void ledger_set_kind(struct ledger *ledger, struct hold *hold, enum hold_kind kind);
 
 /* Opens a mark, which must be closed by ledger_undo() or ledger_commit(), innermost first. */
 size_t ledger_mark(struct ledger *ledger);

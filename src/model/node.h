@@ -32,6 +32,12 @@ struct node {
     struct node_facts facts;
 };
 
+/* Returns whether two nodes are at the same place in the topology. */
+bool node_places_equal(const struct node_facts *a, const struct node_facts *b);
+
+/* Returns whether the engine would treat two sets of facts alike. */
+bool node_facts_equal(const struct node_facts *a, const struct node_facts *b);
+
 /* Returns the first taint that keeps a pod with these rules off the node, or NULL. */
 const struct taint *node_untolerated_taint(const struct node *node, const struct node_rules *rules);
 

@@ -56,6 +56,9 @@ struct pod {
     bool refusal_counted;
 };
 
+/* Returns whether the engine would treat two sets of facts alike. */
+bool pod_facts_equal(const struct pod_facts *a, const struct pod_facts *b);
+
 /* Returns whether the pod has succeeded or failed, and so holds no room. */
 bool pod_is_finished(const struct pod *pod);
 

@@ -27,6 +27,9 @@ struct obstacle {
     const char *message;
 };
 
+/* Returns whether two obstacles say the same. */
+bool obstacle_equal(const struct obstacle *a, const struct obstacle *b);
+
 /* Returns the name that users see: "NeverFits". It is empty for REASON_NONE. */
 const char *reason_name(enum reason reason);
 

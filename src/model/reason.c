@@ -1,0 +1,35 @@
+#include "model/reason.h"
+
+#include "base/text.h"
+
+bool obstacle_equal(const struct obstacle *a, const struct obstacle *b)
+{
+    return a->reason == b->reason && text_compare(a->message, b->message) == 0;
+}
+
+const char *reason_name(enum reason reason)
+{
+    static const char *const names[REASON_COUNT] = {
+        [REASON_NONE] = "",
+        [REASON_INVALID] = "Invalid",
+        [REASON_WAITING_FOR_GROUP] = "WaitingForGroup",
+        [REASON_WAITING_FOR_PODS] = "WaitingForPods",
+        [REASON_SCHEDULING_GATED] = "SchedulingGated",
+        [REASON_PAUSED] = "Paused",
+        [REASON_BACKING_OFF] = "BackingOff",
+        [REASON_VOLUME_UNAVAILABLE] = "VolumeUnavailable",
+        [REASON_NEVER_FITS] = "NeverFits",
+        [REASON_WAITING_FOR_TOPOLOGY] = "WaitingForTopology",
+        [REASON_FRAGMENTED] = "Fragmented",
+        [REASON_INSUFFICIENT_CAPACITY] = "InsufficientCapacity",
+        [REASON_SEARCH_BUDGET_SPENT] = "SearchBudgetSpent",
+    };
+
+    return names[reason];
+}
+
+bool reason_wants_nodes(enum reason reason)
+{
+    return reason == REASON_NEVER_FITS || reason == REASON_FRAGMENTED ||
+           reason == REASON_INSUFFICIENT_CAPACITY;
+}
