@@ -10,6 +10,7 @@ struct arena;
 struct buffer;
 struct error;
 struct json;
+struct list;
 
 enum json_type {
     JSON_NULL, /* Also the type of a value that is absent. */
@@ -23,6 +24,11 @@ enum json_type {
 /* Parses one whole value of `length` bytes, or returns NULL with the line in `err`. */
 const struct json *json_parse(struct arena *arena, const char *text, size_t length,
                               struct error *err);
+
+/* Parses the value with which `text` begins. `*used` becomes the length of that value or, where
+ * NULL is returned, the offset of the fault. */
+const struct json *json_parse_prefix(struct arena *arena, const char *text, size_t length,
+                                     size_t *used);
 
 /* Returns the type of `value`. */
 enum json_type json_type(const struct json *value);
@@ -48,6 +54,10 @@ const char *json_key(const struct json *member);
 /* Returns the text of a string, or NULL for anything else. */
 const char *json_string(const struct json *value);
 
+/* Returns a string, boolean or number as text, spelled as in the file where that was YAML. Returns
+ * NULL for anything else, and for a JSON number with more digits than a double keeps. */
+const char *json_scalar_text(struct arena *arena, const struct json *value);
+
 /* Returns whether `value` is the boolean true. */
 bool json_is_true(const struct json *value);
 
@@ -56,3 +66,33 @@ bool json_int(const struct json *value, int64_t *number);
 
 /* Appends `value` as compact JSON. */
 void json_print(struct buffer *out, const struct json *value);
+
+/* Returns a member whose key an earlier member of the same object has, anywhere in the tree. */
+const struct json *json_find_duplicate(const struct json *root);
+
+/* Adds to `steps` the values that lead from `root`, which is left out, down to `target`. Returns
+ * false if `target` is not in the tree. It walks the whole tree: it is for error messages. */
+bool json_trace(const struct json *root, const struct json *target, struct list *steps);
+
+/* Returns the position of `child` among the items or members of `container`. */
+size_t json_index(const struct json *container, const struct json *child);
+
+/* Returns the line on which a value of a built tree began. */
+int json_line(const struct json *built);
+
+/* The rest builds trees, for the YAML reader. */
+
+/* Returns a null, an empty array or object, or a string that borrows `text`. */
+struct json *json_make(struct arena *arena, enum json_type type, const char *text, int line);
+
+/* Returns a boolean, which borrows `spelling`. */
+struct json *json_make_bool(struct arena *arena, bool truth, const char *spelling, int line);
+
+/* Returns a number, which borrows `spelling`. */
+struct json *json_make_number(struct arena *arena, double number, const char *spelling, int line);
+
+/* Returns a value that shares all that is in `original`, and is in no container yet. */
+struct json *json_make_alias(struct arena *arena, const struct json *original);
+
+/* Adds `value` at the end of `container`. It borrows `key`, which is NULL in an array. */
+void json_append(struct json *container, const char *key, struct json *value);

@@ -1,0 +1,34 @@
+/* The config file, which docs/config.md describes. */
+#pragma once
+
+#include <stddef.h>
+
+#include "model/labels.h"
+#include "model/settings.h"
+
+struct arena;
+struct error;
+
+/* A level of the topology, and the node label that holds its domain. */
+struct config_level {
+    const char *name;
+    const char *label;
+};
+
+struct config {
+    struct settings settings;
+    const struct config_level *levels; /* Widest first. With none, levels are detected. */
+    size_t level_count;
+    const struct label *gang_defaults; /* Annotations without their prefix; not interned. */
+    size_t gang_default_count;
+    const char *const *warnings; /* One for each key that is set and that Muster does not honour. */
+    size_t warning_count;
+};
+
+/* Returns the config of an empty file. */
+struct config config_default(void);
+
+/* Reads `length` bytes of YAML from the file called `file`. What `config` points to lives in
+ * `arena`. An error names the file, line and key, and leaves `config` as it was. */
+int config_parse(struct arena *arena, const char *file, const char *text, size_t length,
+                 struct config *config, struct error *err);

@@ -1,0 +1,103 @@
+/* The one table of the kinds of object that Muster reads or writes. It gives the store its readers,
+ * `run` its watches and paths, and `install` its RBAC. */
+#pragma once
+
+#include <stdbool.h>
+#include <stddef.h>
+
+struct buffer;
+struct record_type;
+
+enum kind_id {
+    KIND_NODE,
+    KIND_POD,
+    KIND_NAMESPACE,
+    KIND_PRIORITY_CLASS,
+    KIND_RUNTIME_CLASS,
+    KIND_CLAIM,
+    KIND_VOLUME,
+    KIND_JOB,
+    KIND_VOLCANO_GROUP,
+    KIND_VOLCANO_JOB,
+    KIND_HYPERNODE,
+    KIND_COSCHEDULING_GROUP,
+    KIND_OLD_COSCHEDULING_GROUP,
+    KIND_UPSTREAM_WORKLOAD,
+    KIND_UPSTREAM_GROUP,
+    KIND_EVENT,
+    KIND_LEASE,
+    KIND_CONFIG_MAP,
+    KIND_COUNT,
+};
+
+enum verb {
+    VERB_GET = 1 << 0,
+    VERB_LIST = 1 << 1,
+    VERB_WATCH = 1 << 2,
+    VERB_CREATE = 1 << 3,
+    VERB_UPDATE = 1 << 4,
+    VERB_PATCH = 1 << 5,
+    VERB_DELETE = 1 << 6,
+};
+
+#define VERB_COUNT 7
+
+enum reach {
+    REACH_CLUSTER,       /* Every object of the kind. */
+    REACH_OWN_NAMESPACE, /* Those in Muster's namespace. */
+    REACH_RIVAL_LEASES,  /* In any namespace, those that `leases` of a system taken over names. */
+};
+
+/* Something that `run` may do to a kind. */
+struct right {
+    unsigned verbs;          /* A mask of enum verb; 0 ends a list of rights. */
+    const char *subresource; /* NULL for the object itself. */
+    enum reach reach;
+    unsigned take_over; /* It is needed only with one of these take-overs; 0 for always. */
+};
+
+#define KIND_VERSIONS_MAX 3
+#define KIND_RIGHTS_MAX 4
+
+struct kind {
+    enum kind_id id;
+    const char *name;  /* "PodGroup". */
+    const char *group; /* Empty for the core group. */
+    /* Those that can be read, ending with NULL. `run` uses the first. */
+    const char *versions[KIND_VERSIONS_MAX + 1];
+    const char *plural;
+    bool namespaced;
+    bool watched; /* `run` lists and watches it in all namespaces, and feeds it to the store. */
+    bool custom;  /* It comes from a CRD, so a cluster may lack it. */
+    struct right rights[KIND_RIGHTS_MAX + 1];
+    const struct record_type *type; /* How the store reads it; NULL if it does not. */
+};
+
+/* Indexed by enum kind_id. */
+extern const struct kind kinds[KIND_COUNT];
+
+/* Names one object. The strings are borrowed. */
+struct object_ref {
+    const struct kind *kind; /* NULL if there is no such object. */
+    const char *namespace;   /* NULL for a kind that has none. */
+    const char *name;
+    const char *uid;     /* Empty if it has none. */
+    const char *version; /* Its resourceVersion, or empty. */
+};
+
+/* Returns the kind with this name in the group of `api_version`, at any version, or NULL. */
+const struct kind *kind_find(const char *api_version, const char *name);
+
+/* Returns whether the version in `api_version` is one that can be read. */
+bool kind_has_version(const struct kind *kind, const char *api_version);
+
+/* Appends the apiVersion that `run` uses: "v1", "batch/v1". */
+void kind_write_api_version(struct buffer *out, const struct kind *kind);
+
+/* Appends an escaped API path: of one object, or with a NULL `name` of the collection, which with a
+ * NULL `namespace` is that of all namespaces. */
+void kind_write_path(struct buffer *out, const struct kind *kind, const char *namespace,
+                     const char *name);
+
+/* Returns the name that RBAC gives to one verb: "patch". */
+const char *verb_name(enum verb verb);

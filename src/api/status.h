@@ -1,0 +1,44 @@
+/* Status back: from where a gang stands to the patches that make its objects say so. Each function
+ * is pure, and returns false if the stored object says so already, or is not Muster's to write. */
+#pragma once
+
+#include <stdbool.h>
+#include <stdint.h>
+
+#include "model/reason.h"
+
+struct arena;
+struct gang;
+struct pod;
+
+#define ANNOTATION_PLACEMENT "muster.dev/placement"
+
+/* Where a gang stands. */
+struct standing {
+    bool placed;           /* Its minimum is bound. */
+    enum reason reason;    /* Why its unbound pods wait, if they do. */
+    const char *message;   /* May be NULL. */
+    const char *placement; /* Its span as JSON; NULL leaves the annotation as it is. */
+    int64_t now;
+};
+
+/* A PATCH request. Its strings live in the arena that it was made in. */
+struct patch {
+    const char *path;
+    const char *content_type;
+    const char *body; /* It holds the object's UID, so it cannot reach a successor of that name. */
+};
+
+/* Makes the patch for the status of the gang's Volcano or Coscheduling PodGroup. */
+bool status_patch_group(struct arena *arena, const struct gang *gang,
+                        const struct standing *standing, struct patch *patch);
+
+/* Makes the patch for ANNOTATION_PLACEMENT on the gang's PodGroup or Job. */
+bool status_patch_placement(struct arena *arena, const struct gang *gang,
+                            const struct standing *standing, struct patch *patch);
+
+/* Makes the patch for the PodScheduled condition of a member that waits. Its reason is
+ * Unschedulable, which autoscalers act on, only where more nodes could help. The patch holds the
+ * pod's resourceVersion, so it fails with 409 and does no harm if a bind overtakes it. */
+bool status_patch_pod(struct arena *arena, const struct pod *pod, const struct standing *standing,
+                      struct patch *patch);
