@@ -40,6 +40,7 @@ struct cluster {
 
     struct map namespaces; /* Name to its struct labels. */
     struct list gangs;
+    struct map gangs_by_key;
     struct list changed_gangs; /* Those that the engine knows and has to look at again, or new. */
     bool watched;              /* An engine takes `changed_gangs`. */
 };
@@ -80,6 +81,9 @@ void cluster_put_namespace(struct cluster *cluster, const char *name, const stru
 
 /* Adds a gang with no pods. No other gang may have its key. */
 struct gang *cluster_add_gang(struct cluster *cluster, const struct gang_facts *facts);
+
+/* Returns the gang with this key, or NULL. */
+struct gang *cluster_find_gang(const struct cluster *cluster, const char *key);
 
 /* Replaces a gang's facts. */
 void cluster_update_gang(struct cluster *cluster, struct gang *gang,

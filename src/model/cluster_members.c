@@ -57,8 +57,14 @@ struct gang *cluster_add_gang(struct cluster *cluster, const struct gang_facts *
 
     gang->facts = *facts;
     gang->index = list_add(&cluster->gangs, gang);
+    map_put(&cluster->gangs_by_key, facts->key, gang);
     cluster_touch_gang(cluster, gang);
     return gang;
+}
+
+struct gang *cluster_find_gang(const struct cluster *cluster, const char *key)
+{
+    return map_get(&cluster->gangs_by_key, key);
 }
 
 void cluster_update_gang(struct cluster *cluster, struct gang *gang, const struct gang_facts *facts)
@@ -87,6 +93,7 @@ void cluster_remove_gang(struct cluster *cluster, struct gang *gang)
     struct gang *moved = list_swap_out(&cluster->gangs, gang->index);
 
     assert(gang->pods.count == 0);
+    map_remove(&cluster->gangs_by_key, gang->facts.key);
     if (moved)
         moved->index = gang->index;
     if (!cluster->watched) {
