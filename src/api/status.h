@@ -5,6 +5,7 @@
 #include <stdbool.h>
 #include <stdint.h>
 
+#include "api/kinds.h"
 #include "model/reason.h"
 
 struct arena;
@@ -22,10 +23,11 @@ struct standing {
     int64_t now;
 };
 
-/* A PATCH request. Its strings live in the arena that it was made in. */
+/* A PATCH. Its body lives in the arena that it was made in, and `object` until a sync. */
 struct patch {
-    const char *path;
-    const char *content_type;
+    struct object_ref object;
+    const char *subresource; /* "status", or NULL for the object itself. */
+    bool strategic;          /* A strategic merge patch, and else a JSON merge patch. */
     const char *body; /* It holds the object's UID, so it cannot reach a successor of that name. */
 };
 
