@@ -53,7 +53,6 @@ struct request {
     const char *body;        /* JSON. */
     bool dry_run;
     int64_t timeout; /* 0 is 30 seconds. The server is told too, and gives up no later. */
-    int64_t silence; /* As in `struct io_request`. */
     int64_t send_by; /* As in `struct io_request`. A leader's write gives lease_deadline(). */
 };
 

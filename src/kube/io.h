@@ -39,7 +39,6 @@ struct io_request {
     const char *content_type; /* Of `body`, which may be NULL. */
     const char *body;
     int64_t timeout; /* For the whole exchange. */
-    int64_t silence; /* If not 0, it is lost when nothing arrives for this long. */
     int64_t send_by; /* If not 0, it is not sent once the monotonic clock has reached this. */
 };
 
@@ -76,7 +75,8 @@ struct io {
     struct io_task *(*send)(struct io *io, const struct io_request *request, io_done *done,
                             void *context);
 
-    /* As send(), but the body of a 200 goes to `data` as it arrives, in pieces of any size. */
+    /* As send(), but the body of a 200 goes to `data` as it arrives, in pieces of any size.
+     * The first comes with the headers, and may be empty. */
     struct io_task *(*stream)(struct io *io, const struct io_request *request, io_data *data,
                               io_done *done, void *context);
 
