@@ -16,13 +16,15 @@ SANITIZE := -O1 -g -fsanitize=address,undefined -fno-sanitize-recover=all -fno-o
 LDLIBS = $(shell pkg-config --libs $(LIBRARIES)) -lm
 
 SOURCES := $(sort $(shell find src -name '*.c'))
-LIBRARY_SOURCES := $(filter-out src/cli/main.c,$(SOURCES))
+EMBEDDED := $(BUILD)/embedded.c
+LIBRARY_SOURCES := $(filter-out src/cli/main.c,$(SOURCES)) $(EMBEDDED)
 TEST_SOURCES := $(sort $(shell find tests -name '*_test.c'))
 SUPPORT_SOURCES := $(sort $(shell find tests -path 'tests/support/*' -name '*.c'))
 TESTS := $(TEST_SOURCES:%.c=$(BUILD)/asan/%)
 
 .PHONY: all packages install clean
 .SECONDARY:
+.DELETE_ON_ERROR:
 all: $(BUILD)/muster
 
 packages:

@@ -1,0 +1,8 @@
+# Embeds the manifests of `muster install`. The folders are prerequisites too, so that removing a
+# file is noticed.
+
+MANIFESTS := $(sort $(shell find deploy -name '*.yaml'))
+
+$(EMBEDDED): tools/embed.sh $(MANIFESTS) $(dir $(MANIFESTS))
+	@mkdir -p $(@D)
+	@tools/embed.sh $(MANIFESTS) > $@

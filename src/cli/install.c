@@ -1,0 +1,80 @@
+/* `muster install`: prints manifests, and on standard error what the operator should know. */
+
+#include <ctype.h>
+#include <stdio.h>
+
+#include "api/take_over.h"
+#include "base/alloc.h"
+#include "base/buffer.h"
+#include "base/error.h"
+#include "cli/commands.h"
+#include "cli/manifests.h"
+#include "cli/version.h"
+
+/* No image is published, so this names none that a registry could serve. */
+#define PLACEHOLDER_IMAGE "localhost/muster:" MUSTER_VERSION
+
+static const struct flag flags[] = {
+    {"image", 0, "IMAGE", "The image to run, which you build from deploy/Dockerfile"},
+    {"take-over", 0, "SYSTEM", "Stand in for volcano, kueue, coscheduling or all (repeatable)"},
+    {"with-crds", 0, NULL, "Add their CRDs, for a cluster that lacks them"},
+};
+
+static bool is_one_word(const char *text)
+{
+    for (const char *letter = text; *letter; letter++) {
+        if (!isgraph((unsigned char)*letter))
+            return false;
+    }
+    return *text != '\0';
+}
+
+static int read_installation(const struct arguments *arguments, struct installation *installation,
+                             struct error *err)
+{
+    const struct list *names = argument_values(arguments, "take-over");
+
+    for (size_t i = 0; i < names->count; i++) {
+        if (take_over_parse(names->items[i], &installation->take_over, err) < 0)
+            return error_wrap(err, "--take-over");
+    }
+    installation->with_crds = argument_given(arguments, "with-crds");
+    if (installation->with_crds && !installation->take_over)
+        return error_set(err, "--with-crds adds the CRDs of what is taken over; add --take-over");
+    installation->image = argument_value(arguments, "image", PLACEHOLDER_IMAGE);
+    if (!is_one_word(installation->image))
+        return error_set(err, "--image: \"%s\" is not the name of an image", installation->image);
+    return 0;
+}
+
+static void note(const char *text)
+{
+    (void)fprintf(stderr, "muster: note: %s\n", text);
+}
+
+static enum exit_status install(const struct arguments *arguments, struct error *err)
+{
+    struct installation installation = {0};
+    struct buffer out = {0};
+
+    if (read_installation(arguments, &installation, err) < 0)
+        return EXIT_BAD_INPUT;
+    if (!argument_given(arguments, "image"))
+        note("no image is published, so the Deployment names " PLACEHOLDER_IMAGE
+             "; build one from deploy/Dockerfile and pass it with --image");
+    if (installation.take_over & TAKE_OVER_VOLCANO)
+        note("Volcano's PodGroups are scheduled, but its Jobs get no pods and its Queues set no "
+             "limits yet");
+    if (installation.take_over & TAKE_OVER_KUEUE)
+        note("nothing of Kueue is taken over yet: keep it running if jobs use its queues");
+    manifests_write(&out, &installation);
+    return command_print(&out, err);
+}
+
+const struct command install_command = {
+    .name = "install",
+    .summary = "Print the manifests that install Muster, for kubectl apply -f -.",
+    .flags = flags,
+    .flag_count = ARRAY_LEN(flags),
+    .run = install,
+};

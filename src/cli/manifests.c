@@ -1,0 +1,112 @@
+#include "cli/manifests.h"
+
+#include <assert.h>
+#include <string.h>
+
+#include "api/take_over.h"
+#include "base/alloc.h"
+#include "base/buffer.h"
+#include "base/escape.h"
+#include "cli/embedded.h"
+#include "cli/rbac.h"
+
+static void fill_image(struct buffer *out, const struct installation *installation)
+{
+    escape_json(out, installation->image);
+    buffer_add(out, "\n");
+}
+
+static void fill_take_over(struct buffer *out, const struct installation *installation)
+{
+    for (size_t i = 0; i < SYSTEM_COUNT; i++) {
+        if (installation->take_over & systems[i].bit)
+            buffer_printf(out, "            - --take-over=%s\n", systems[i].name);
+    }
+}
+
+static void fill_cluster_rules(struct buffer *out, const struct installation *installation)
+{
+    rbac_write_cluster_rules(out, installation->take_over);
+}
+
+static void fill_namespace_rules(struct buffer *out, const struct installation *installation)
+{
+    rbac_write_namespace_rules(out, installation->take_over);
+}
+
+/* A blank ends its line, and stands for the newline too, so that it can be any number of lines. */
+static const struct blank {
+    const char *mark;
+    void (*fill)(struct buffer *out, const struct installation *installation);
+} blanks[] = {
+    {"{{image}}\n", fill_image},
+    {"{{takeOverArguments}}\n", fill_take_over},
+    {"{{clusterRules}}\n", fill_cluster_rules},
+    {"{{namespaceRules}}\n", fill_namespace_rules},
+};
+
+static bool starts_with(const char *text, const char *prefix)
+{
+    return strncmp(text, prefix, strlen(prefix)) == 0;
+}
+
+static const struct blank *blank_at(const char *text)
+{
+    const struct blank *blank = blanks;
+
+    while (!starts_with(text, blank->mark)) {
+        blank++;
+        assert(blank < blanks + ARRAY_LEN(blanks));
+    }
+    return blank;
+}
+
+static void write_filled(struct buffer *out, const char *text,
+                         const struct installation *installation)
+{
+    for (const char *mark = strstr(text, "{{"); mark; mark = strstr(text, "{{")) {
+        const struct blank *blank = blank_at(mark);
+
+        buffer_add_bytes(out, text, (size_t)(mark - text));
+        blank->fill(out, installation);
+        text = mark + strlen(blank->mark);
+    }
+    buffer_add(out, text);
+}
+
+/* Writes the file at `path`, or every file of that folder. */
+static void write_files(struct buffer *out, const char *path,
+                        const struct installation *installation)
+{
+    for (const struct embedded_file *file = embedded_files; file->path; file++) {
+        if (starts_with(file->path, path)) {
+            buffer_add(out, "---\n");
+            write_filled(out, file->text, installation);
+        }
+    }
+}
+
+static void write_crds(struct buffer *out, const struct system *system,
+                       const struct installation *installation)
+{
+    struct buffer folder = {0};
+
+    buffer_printf(&folder, "deploy/crds/%s/", system->name);
+    write_files(out, buffer_text(&folder), installation);
+    buffer_free(&folder);
+}
+
+void manifests_write(struct buffer *out, const struct installation *installation)
+{
+    static const char *const in_order[] = {
+        "deploy/namespace.yaml", "deploy/rbac.yaml",       "deploy/flowschema.yaml",
+        "deploy/config.yaml",    "deploy/deployment.yaml",
+    };
+
+    for (size_t i = 0; i < SYSTEM_COUNT; i++) {
+        if (installation->with_crds && installation->take_over & systems[i].bit)
+            write_crds(out, &systems[i], installation);
+    }
+    for (size_t i = 0; i < ARRAY_LEN(in_order); i++)
+        write_files(out, in_order[i], installation);
+}
