@@ -119,11 +119,9 @@ def in_one_rack(plane: ControlPlane) -> None:
     plane.client.create(tuning)
     wait_for(lambda: len(in_phase(plane, "tuning", "Running")) == 3, "the Job to start")
     show_racks(plane)
-    placement = wait_for(
-        lambda: plane.client.get(tuning)["metadata"].get("annotations", {}).get(
-            "muster.dev/placement"), "its placement")
-    say(f"   It is within one {json.loads(placement)['within']}. The Job's annotation:")
-    say(f"   muster.dev/placement: {placement}")
+    placement = wait_for(lambda: muster.placement(plane, tuning), "its placement")
+    say(f"   It is within one {placement['within']}. The Job's annotation:")
+    say(f"   muster.dev/placement: {json.dumps(placement)}")
 
 
 def why_it_waits(plane: ControlPlane) -> None:

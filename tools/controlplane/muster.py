@@ -28,6 +28,12 @@ def mint_token(plane: ControlPlane) -> str:
     return str(plane.client.call("POST", path, {"spec": {}})["status"]["token"])
 
 
+def placement(plane: ControlPlane, group: Object) -> Object:
+    """The placement that Muster wrote on a PodGroup or Job; empty if there is none yet."""
+    annotations = plane.client.get(group)["metadata"].get("annotations", {})
+    return dict(json.loads(annotations.get("muster.dev/placement", "{}")))
+
+
 class Replica:
     """One `muster run`. Without `user`, it logs in with a token of its ServiceAccount. `launcher`
     is a command that sets the scene for it and then executes its arguments."""

@@ -100,10 +100,10 @@ class ControlPlane:
             path = f"/apis/{spec['group']}/{spec['versions'][0]['name']}/{spec['names']['plural']}"
             wait_for(lambda: self.client.answers(path), path)
 
-    def audit(self) -> list[Object]:
-        """Every request that a service account has made, as audit events."""
+    def audit(self, skip: int = 0) -> list[Object]:
+        """The audit events of service accounts' requests, after the first `skip`."""
         lines = (self.workspace.path / "audit.jsonl").read_text().split("\n")
-        return [json.loads(line) for line in lines[:-1]]
+        return [json.loads(line) for line in lines[skip:-1]]
 
     def _start_etcd(self) -> str:
         url, peer = (f"http://127.0.0.1:{self.workspace.reserve_port()}" for _ in range(2))
