@@ -22,7 +22,8 @@ AUDIT_POLICY = {
     "apiVersion": "audit.k8s.io/v1", "kind": "Policy", "omitStages": ["RequestReceived"],
     "rules": [{"level": "Metadata", "userGroups": ["system:serviceaccounts"]}],
 }
-UNTHROTTLED = ("--kube-api-qps=1000", "--kube-api-burst=1000")
+# With so small a burst, two Jobs that are made together get their pods in turn.
+RATE_LIMIT = ("--kube-api-qps=50", "--kube-api-burst=5")
 
 
 class ControlPlane:
@@ -142,4 +143,4 @@ class ControlPlane:
 
     def _start_component(self, name: str, *flags: str) -> Process:
         return self.workspace.spawn(name, self.programs / name, f"--kubeconfig={self.kubeconfig}",
-                                    "--secure-port=0", "--leader-elect=false", *UNTHROTTLED, *flags)
+                                    "--secure-port=0", "--leader-elect=false", *RATE_LIMIT, *flags)
