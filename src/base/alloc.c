@@ -28,6 +28,14 @@ char *xstrdup(const char *text)
     return text ? must_have(strdup(text)) : NULL;
 }
 
+void text_replace(char **place, const char *text)
+{
+    char *copy = xstrdup(text);
+
+    free(*place);
+    *place = copy;
+}
+
 void *array_grow(void *items, size_t *capacity, size_t count, size_t size)
 {
     if (items && count <= *capacity)

@@ -17,6 +17,9 @@ void *xreallocarray(void *items, size_t count, size_t size) __attribute__((retur
 /* Returns a copy of `text` to free(), or NULL for NULL. */
 char *xstrdup(const char *text);
 
+/* Frees `*place`, and puts a copy of `text`, which may be NULL, there. */
+void text_replace(char **place, const char *text);
+
 /* Makes room for at least `count` items, zeroing what is new, and returns the array:
  *     items = array_grow(items, &capacity, count + 1, sizeof(*items));  */
 void *array_grow(void *items, size_t *capacity, size_t count, size_t size)
