@@ -1,0 +1,193 @@
+/* muster run: reads the flags, and wires a replica to the real world. */
+#include <inttypes.h>
+#include <limits.h>
+#include <stdio.h>
+#include <string.h>
+#include <unistd.h>
+
+#include "api/take_over.h"
+#include "base/alloc.h"
+#include "base/arena.h"
+#include "base/error.h"
+#include "base/log.h"
+#include "cli/commands.h"
+#include "cli/version.h"
+#include "kube/kubeconfig.h"
+#include "kube/system_io.h"
+#include "live/config_file.h"
+#include "live/live.h"
+#include "live/probe_server.h"
+#include "live/signals.h"
+
+#define DEFAULT_LISTEN "127.0.0.1:8080"
+#define DEFAULT_NAMESPACE "muster-system"
+
+static const struct flag flags[] = {
+    {"kubeconfig", 0, "FILE", "Else $KUBECONFIG, the pod's own account, or ~/.kube/config"},
+    {"context", 0, "NAME", "The kubeconfig's context to use"},
+    {"config", 0, "FILE", "The config file, which is read again when it changes"},
+    {"listen", 0, "ADDR:PORT", "Serve /healthz, /readyz and /metrics (" DEFAULT_LISTEN ")"},
+    {"namespace", 0, "NAME",
+     "Keep the Lease and records here (the pod's, or " DEFAULT_NAMESPACE ")"},
+    {"scheduler-name", 0, "NAME", "Serve this name in place of muster; repeatable"},
+    {"take-over", 0, "SYSTEM", "Stand in for volcano, coscheduling or all; repeatable"},
+    {"dry-run", 0, NULL, "Decide and log, and write nothing"},
+    {"log-format", 0, "text|json", "How to write the log (text)"},
+    {"log-level", 0, "LEVEL", "The least to log: debug, info, warning or error (info)"},
+};
+
+struct run {
+    struct arena *arena;
+    struct io *io;
+    struct log log;
+    struct listen_address listen;
+    struct config_file *config;
+    struct live_options options;
+};
+
+static int64_t log_time(void *context)
+{
+    struct io *io = context;
+
+    return io->wall(io);
+}
+
+static void log_emit(void *context, const char *line)
+{
+    (void)context;
+    (void)fputs(line, stderr);
+}
+
+static int read_log_flags(struct run *run, const struct arguments *arguments, struct error *err)
+{
+    static const char *const levels[] = {"debug", "info", "warning", "error"};
+    const char *format = argument_value(arguments, "log-format", "text");
+    const char *level = argument_value(arguments, "log-level", "info");
+
+    run->log = (struct log){.now = log_time, .emit = log_emit, .context = run->io};
+    if (strcmp(format, "json") == 0)
+        run->log.format = LOG_JSON;
+    else if (strcmp(format, "text") != 0)
+        return error_set(err, "--log-format: \"%s\" is not text or json", format);
+    for (size_t i = 0; i < ARRAY_LEN(levels); i++) {
+        run->log.least = (enum log_level)i;
+        if (strcmp(level, levels[i]) == 0)
+            return 0;
+    }
+    return error_set(err, "--log-level: \"%s\" is not debug, info, warning or error", level);
+}
+
+static int check_name(const char *flag, const char *name, struct error *err)
+{
+    if (!name[0] || name[strspn(name, "abcdefghijklmnopqrstuvwxyz0123456789-.")])
+        return error_set(err, "--%s: \"%s\" is not one name of small letters, digits and dashes",
+                         flag, name);
+    return 0;
+}
+
+static int read_names(struct run *run, const struct arguments *arguments, struct error *err)
+{
+    const struct list *take_overs = argument_values(arguments, "take-over");
+    const struct list *names = argument_values(arguments, "scheduler-name");
+
+    for (size_t i = 0; i < take_overs->count; i++) {
+        if (take_over_parse(take_overs->items[i], &run->options.take_over, err) < 0)
+            return error_wrap(err, "--take-over");
+    }
+    for (size_t i = 0; i < names->count; i++) {
+        if (check_name("scheduler-name", names->items[i], err) < 0)
+            return -1;
+    }
+    run->options.scheduler_names = (const char *const *)names->items;
+    run->options.scheduler_name_count = names->count;
+    return 0;
+}
+
+static const char *make_identity(struct run *run)
+{
+    char host[HOST_NAME_MAX + 1] = "";
+
+    (void)gethostname(host, sizeof(host) - 1);
+    return arena_printf(run->arena, "%s_%016" PRIx64, host, run->io->random(run->io));
+}
+
+static int find_cluster(struct run *run, const struct arguments *arguments, struct error *err)
+{
+    struct kubeconfig_search search = kubeconfig_search_default(
+        argument_value(arguments, "kubeconfig", NULL), argument_value(arguments, "context", NULL));
+    const struct kubeconfig *found = kubeconfig_load(run->arena, run->io, &search, err);
+
+    if (!found)
+        return -1;
+    run->options.kubeconfig = found;
+    run->options.namespace = argument_value(
+        arguments, "namespace",
+        found->in_cluster && found->namespace ? found->namespace : DEFAULT_NAMESPACE);
+    return check_name("namespace", run->options.namespace, err);
+}
+
+static int prepare(struct run *run, const struct arguments *arguments, struct error *err)
+{
+    const char *address = argument_value(arguments, "listen", DEFAULT_LISTEN);
+
+    if (read_log_flags(run, arguments, err) < 0 || read_names(run, arguments, err) < 0)
+        return -1;
+    if (listen_address_parse(address, &run->listen, err) < 0)
+        return error_wrap(err, "--listen");
+    run->config = config_file_open(run->io, argument_value(arguments, "config", NULL), err);
+    if (!run->config || find_cluster(run, arguments, err) < 0)
+        return -1;
+    run->options.config = config_file_config(run->config);
+    run->options.log = &run->log;
+    run->options.identity = make_identity(run);
+    run->options.dry_run = argument_given(arguments, "dry-run");
+    return 0;
+}
+
+static enum exit_status serve(struct run *run, struct error *err)
+{
+    const struct live_options *options = &run->options;
+    struct event_base *base = system_io_base(run->io);
+    struct live *live = NULL;
+    struct probe_server *server = NULL;
+
+    log_write(&run->log, LOG_INFO, options->dry_run ? "starting a dry run" : "starting", "version",
+              MUSTER_VERSION, "login", options->kubeconfig->origin, "namespace", options->namespace,
+              "listen", run->listen.text, NULL);
+    live = live_create(run->io, options);
+    server = probe_server_create(base, &run->listen, live, err);
+    if (server) {
+        config_file_follow(run->config, live, &run->log);
+        signals_dispatch(base, live, &run->log);
+    }
+
+    enum exit_status status = server ? EXIT_DONE : EXIT_FAILED;
+
+    probe_server_destroy(server);
+    live_destroy(live);
+    return status;
+}
+
+static enum exit_status run_scheduler(const struct arguments *arguments, struct error *err)
+{
+    struct run run = {.io = system_io_create(err)};
+
+    if (!run.io)
+        return EXIT_FAILED;
+    run.arena = arena_create();
+
+    enum exit_status status = prepare(&run, arguments, err) < 0 ? EXIT_BAD_INPUT : serve(&run, err);
+
+    config_file_close(run.config);
+    system_io_destroy(run.io);
+    arena_destroy(run.arena);
+    return status;
+}
+
+const struct command run_command = {
+    .name = "run",
+    .summary = "Schedule a cluster.",
+    .flags = flags,
+    .flag_count = ARRAY_LEN(flags),
+    .run = run_scheduler,
+};

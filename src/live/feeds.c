@@ -1,0 +1,149 @@
+#include "live/feeds.h"
+
+#include <stdlib.h>
+#include <string.h>
+
+#include "api/store.h"
+#include "base/alloc.h"
+#include "base/buffer.h"
+#include "base/error.h"
+#include "base/log.h"
+#include "kube/alarm.h"
+#include "kube/follower.h"
+#include "live/term.h"
+
+/* Changes that come this close together share a round. */
+#define GATHER_TIME 5
+
+static const enum kind_id changed_by_leader[] = {KIND_POD, KIND_JOB};
+
+struct feed {
+    const struct replica *replica;
+    const struct kind *kind;
+    const char *versions[2];   /* The one that is written too, and NULL. */
+    struct follower *follower; /* NULL for a kind that is not followed. */
+    bool was_loaded;
+    struct error complaint; /* The last, so that an object which keeps changing is logged once. */
+};
+
+struct feeds {
+    struct feed feeds[KIND_COUNT];
+};
+
+static void on_list_begin(void *context)
+{
+    struct feed *feed = context;
+
+    store_mark(feed->replica->store, feed->kind);
+}
+
+static void on_put(void *context, const struct json *object)
+{
+    struct feed *feed = context;
+    struct error err;
+
+    if (store_put(feed->replica->store, feed->kind, object, &err) < 0 &&
+        strcmp(err.message, feed->complaint.message) != 0) {
+        log_write(feed->replica->log, LOG_WARNING, "cannot read an object", "error", err.message,
+                  NULL);
+        feed->complaint = err;
+    }
+    alarm_set_sooner(feed->replica->step, GATHER_TIME);
+}
+
+static void on_remove(void *context, const struct json *object)
+{
+    struct feed *feed = context;
+
+    store_delete(feed->replica->store, feed->kind, object);
+    alarm_set_sooner(feed->replica->step, GATHER_TIME);
+}
+
+static void on_list_end(void *context)
+{
+    struct feed *feed = context;
+
+    store_sweep(feed->replica->store, feed->kind);
+    feed->was_loaded = true;
+    alarm_set_sooner(feed->replica->step, 0);
+}
+
+static void on_absent(void *context)
+{
+    on_list_begin(context);
+    on_list_end(context);
+}
+
+/* A kind is followed if `muster install` with the same take-overs grants the right to. */
+static bool is_followed(const struct kind *kind, unsigned take_over)
+{
+    for (const struct right *right = kind->rights; kind->watched && right->verbs; right++) {
+        if ((right->verbs & VERB_LIST) && (!right->take_over || (right->take_over & take_over)))
+            return true;
+    }
+    return false;
+}
+
+struct feeds *feeds_create(const struct replica *replica, unsigned take_over)
+{
+    static const struct follow_handlers handlers = {
+        .list_begin = on_list_begin,
+        .put = on_put,
+        .remove = on_remove,
+        .list_end = on_list_end,
+        .absent = on_absent,
+    };
+    struct feeds *feeds = xcalloc(1, sizeof(*feeds));
+
+    for (size_t i = 0; i < KIND_COUNT; i++) {
+        const struct kind *kind = &kinds[i];
+        struct feed *feed = &feeds->feeds[i];
+        struct follow_target target = {
+            .group = kind->group,
+            .versions = feed->versions,
+            .resource = kind->plural,
+        };
+
+        feed->replica = replica;
+        feed->kind = kind;
+        feed->versions[0] = kind->versions[0];
+        if (is_followed(kind, take_over))
+            feed->follower = follower_create(replica->client, &target, &handlers, feed);
+    }
+    return feeds;
+}
+
+void feeds_destroy(struct feeds *feeds)
+{
+    for (size_t i = 0; feeds && i < KIND_COUNT; i++)
+        follower_destroy(feeds->feeds[i].follower);
+    free(feeds);
+}
+
+void feeds_refresh(struct feeds *feeds)
+{
+    for (size_t i = 0; i < ARRAY_LEN(changed_by_leader); i++)
+        follower_relist(feeds->feeds[changed_by_leader[i]].follower);
+}
+
+bool feeds_are_current(const struct feeds *feeds)
+{
+    for (size_t i = 0; i < KIND_COUNT; i++) {
+        if (feeds->feeds[i].follower && !follower_is_loaded(feeds->feeds[i].follower))
+            return false;
+    }
+    return !follower_problem(feeds->feeds[KIND_POD].follower);
+}
+
+void feeds_write_problems(const struct feeds *feeds, struct buffer *out)
+{
+    for (size_t i = 0; i < KIND_COUNT; i++) {
+        const struct feed *feed = &feeds->feeds[i];
+        const char *problem = feed->follower ? follower_problem(feed->follower) : NULL;
+
+        if (problem)
+            buffer_printf(out, "%s\n", problem);
+        else if (feed->follower && !feed->was_loaded)
+            buffer_printf(out, "the list of %s is not loaded yet\n", feed->kind->plural);
+    }
+}

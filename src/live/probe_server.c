@@ -1,0 +1,131 @@
+#include "live/probe_server.h"
+
+#include <errno.h>
+#include <event2/buffer.h>
+#include <event2/http.h>
+#include <event2/listener.h>
+#include <netdb.h>
+#include <netinet/in.h>
+#include <netinet/tcp.h>
+#include <stdlib.h>
+#include <string.h>
+
+#include "base/alloc.h"
+#include "base/buffer.h"
+#include "base/error.h"
+#include "live/live.h"
+
+enum {
+    HEADERS_MAX = 16 * 1024,
+    IDLE_SECONDS = 30,
+    PORT_MAX = 65535,
+};
+
+struct probe_server {
+    struct evhttp *http;
+    struct live *live;
+};
+
+static bool is_port(const char *text)
+{
+    char *end = NULL;
+    long port = strtol(text, &end, 10);
+
+    return text[0] >= '0' && text[0] <= '9' && !*end && port >= 1 && port <= PORT_MAX;
+}
+
+int listen_address_parse(const char *text, struct listen_address *address, struct error *err)
+{
+    const char *colon = strrchr(text, ':');
+
+    if (!colon || !is_port(colon + 1))
+        return error_set(err, "\"%s\" is not ADDR:PORT, such as 127.0.0.1:8080", text);
+
+    size_t length = (size_t)(colon - text);
+    size_t bracket = length >= 2 && text[0] == '[' && colon[-1] == ']';
+    char *host = must_have(strndup(text + bracket, length - 2 * bracket));
+    struct addrinfo hints = {.ai_socktype = SOCK_STREAM, .ai_flags = AI_PASSIVE | AI_NUMERICSERV};
+    struct addrinfo *found = NULL;
+    int code = getaddrinfo(host[0] ? host : NULL, colon + 1, &hints, &found);
+
+    free(host);
+    if (code != 0)
+        return error_set(err, "\"%s\": %s", text, gai_strerror(code));
+    *address = (struct listen_address){.text = text, .length = (int)found->ai_addrlen};
+    memcpy(&address->socket, found->ai_addr, found->ai_addrlen);
+    freeaddrinfo(found);
+    return 0;
+}
+
+static void respond(struct evhttp_request *request, int status, const char *type,
+                    struct buffer *text)
+{
+    struct evkeyvalq *headers = evhttp_request_get_output_headers(request);
+
+    evhttp_add_header(headers, "Content-Type", type);
+    evhttp_add_header(headers, "X-Content-Type-Options", "nosniff");
+    if (evhttp_request_get_command(request) != EVHTTP_REQ_HEAD)
+        evbuffer_add(evhttp_request_get_output_buffer(request), buffer_text(text), text->length);
+    evhttp_send_reply(request, status, NULL, NULL);
+    buffer_free(text);
+}
+
+static void on_request(struct evhttp_request *request, void *context)
+{
+    struct probe_server *server = context;
+    const char *path = evhttp_uri_get_path(evhttp_request_get_evhttp_uri(request));
+    const char *type = "text/plain; charset=utf-8";
+    struct buffer text = {0};
+    int status = HTTP_OK;
+
+    path = path ? path : "";
+    if (strcmp(path, "/metrics") == 0) {
+        type = "text/plain; version=0.0.4; charset=utf-8";
+        live_write_metrics(server->live, &text);
+    } else if (strcmp(path, "/readyz") == 0 && !live_is_ready(server->live, &text)) {
+        status = HTTP_SERVUNAVAIL;
+    } else if (strcmp(path, "/readyz") == 0 || strcmp(path, "/healthz") == 0) {
+        buffer_add(&text, "ok\n");
+    } else {
+        status = HTTP_NOTFOUND;
+        buffer_add(&text, "Muster serves /healthz, /readyz and /metrics.\n");
+    }
+    respond(request, status, type, &text);
+}
+
+struct probe_server *probe_server_create(struct event_base *base,
+                                         const struct listen_address *address, struct live *live,
+                                         struct error *err)
+{
+    unsigned flags = LEV_OPT_REUSEABLE | LEV_OPT_CLOSE_ON_EXEC | LEV_OPT_CLOSE_ON_FREE;
+    struct evconnlistener *listener = evconnlistener_new_bind(
+        base, NULL, NULL, flags, -1, (const struct sockaddr *)&address->socket, address->length);
+
+    if (!listener) {
+        error_set(err, "cannot listen on %s: %s", address->text, strerror(errno));
+        return NULL;
+    }
+
+    struct probe_server *server = xcalloc(1, sizeof(*server));
+
+    /* Connections inherit it. Without it, each answer waits 40 ms for an acknowledgement. */
+    (void)setsockopt(evconnlistener_get_fd(listener), IPPROTO_TCP, TCP_NODELAY, &(int){1},
+                     sizeof(int));
+    server->live = live;
+    server->http = must_have(evhttp_new(base));
+    must_have(evhttp_bind_listener(server->http, listener));
+    evhttp_set_allowed_methods(server->http, EVHTTP_REQ_GET | EVHTTP_REQ_HEAD);
+    evhttp_set_max_headers_size(server->http, HEADERS_MAX);
+    evhttp_set_max_body_size(server->http, 0);
+    evhttp_set_timeout(server->http, IDLE_SECONDS);
+    evhttp_set_gencb(server->http, on_request, server);
+    return server;
+}
+
+void probe_server_destroy(struct probe_server *server)
+{
+    if (!server)
+        return;
+    evhttp_free(server->http);
+    free(server);
+}

@@ -1,0 +1,320 @@
+#include "live/statuses.h"
+
+#include <stdlib.h>
+#include <string.h>
+
+#include "api/store.h"
+#include "base/alloc.h"
+#include "base/arena.h"
+#include "base/buffer.h"
+#include "base/json_writer.h"
+#include "base/log.h"
+#include "base/number.h"
+#include "base/timestamp.h"
+#include "engine/engine.h"
+#include "live/events.h"
+#include "live/notice.h"
+#include "live/term.h"
+#include "model/cluster.h"
+#include "report/span.h"
+
+#define SETTLE_TIME 500
+
+/* One step ends after this long or this many gangs, and the next is four times as long away. */
+#define STEP_TIME 10
+#define STEP_GANGS 256
+#define STEP_REST_FACTOR 4
+
+/* Sweeps are this far apart, and so are two messages that give the same reason. That keeps such
+ * writes to 50 a second, however many pods wait. */
+#define REST_LEAST (3 * SECOND)
+#define REST_FOR_EACH_WRITE 20
+
+struct status {
+    struct notice notice; /* First, so that one is found from the other. */
+    char *key;
+    TAILQ_ENTRY(status) link;
+    int64_t due;   /* When it is to be looked at, while it is among the changed; else 0. */
+    size_t weight; /* How many writes a new message takes; 0 unless it waits. */
+    size_t pod_count;
+    int64_t worded; /* When its message was taken. */
+    bool unwritten; /* A write has failed. */
+    char *warnings; /* Those that were reported, one a line. */
+};
+
+struct statuses {
+    struct term *term;
+    struct arena *scratch;
+    struct map by_key;
+    TAILQ_HEAD(, status) changed;
+    size_t weight;
+    int64_t next_step;
+    struct map_entry *sweep; /* The next entry of the sweep under way, or NULL. */
+    bool sweep_wanted;
+    int64_t next_sweep;
+};
+
+static void on_write_failed(struct term *term, struct notice *notice)
+{
+    ((struct status *)notice)->unwritten = true;
+    if (!term->statuses->sweep_wanted)
+        term_wake(term);
+    term->statuses->sweep_wanted = true;
+}
+
+static struct status *touch(struct statuses *statuses, const struct gang *gang)
+{
+    struct status *status = map_get(&statuses->by_key, gang->facts.key);
+
+    if (!status) {
+        status = xcalloc(1, sizeof(*status));
+        status->key = xstrdup(gang->facts.key);
+        status->notice.failed = on_write_failed;
+        notice_init(&status->notice, statuses->term, status->key);
+        map_put(&statuses->by_key, status->key, status);
+    }
+    if (!status->due) {
+        status->due = term_now(statuses->term) + SETTLE_TIME;
+        TAILQ_INSERT_TAIL(&statuses->changed, status, link);
+    }
+    return status;
+}
+
+void statuses_touch(struct statuses *statuses, const struct gang *gang)
+{
+    touch(statuses, gang);
+}
+
+struct statuses *statuses_create(struct term *term)
+{
+    struct statuses *statuses = xcalloc(1, sizeof(*statuses));
+    const struct list *gangs = &term->replica.cluster->gangs;
+
+    statuses->term = term;
+    statuses->scratch = arena_create();
+    TAILQ_INIT(&statuses->changed);
+    for (size_t i = 0; i < gangs->count; i++)
+        touch(statuses, gangs->items[i]);
+    return statuses;
+}
+
+static void free_status(void *value)
+{
+    struct status *status = value;
+
+    notice_clear(&status->notice);
+    free(status->warnings);
+    free(status->key);
+    free(status);
+}
+
+void statuses_destroy(struct statuses *statuses)
+{
+    map_clear(&statuses->by_key, free_status);
+    arena_destroy(statuses->scratch);
+    free(statuses);
+}
+
+static void take_placement(struct statuses *statuses, struct status *status,
+                           const struct gang *gang)
+{
+    struct buffer text = {0};
+
+    if (!store_gang_ref(gang).kind)
+        return;
+    span_write_json(&(struct json_writer){.out = &text}, NULL, statuses->term->replica.cluster,
+                    gang);
+    text_replace(&status->notice.placement, buffer_text(&text));
+    buffer_free(&text);
+}
+
+void statuses_note_action(struct statuses *statuses, const struct action *action)
+{
+    if (!action->gang || action->gang->removed || action->kind == ACTION_BIND)
+        return;
+
+    struct status *status = touch(statuses, action->gang);
+
+    if (action->kind == ACTION_STARTED || action->kind == ACTION_CHANGED)
+        take_placement(statuses, status, action->gang);
+}
+
+void statuses_note_round(struct statuses *statuses)
+{
+    statuses->sweep_wanted = true;
+}
+
+static int64_t rest_time(const struct statuses *statuses)
+{
+    return REST_LEAST + (int64_t)statuses->weight * REST_FOR_EACH_WRITE;
+}
+
+static void report_warnings(struct term *term, struct status *status, const struct gang *gang)
+{
+    struct buffer all = {0};
+
+    for (size_t i = 0; i < gang->facts.warning_count; i++) {
+        const char *warning = gang->facts.warnings[i];
+
+        buffer_printf(&all, "%s\n", warning);
+        if (status->warnings && strstr(status->warnings, warning))
+            continue;
+        log_write(term->replica.log, LOG_WARNING, "a gang's setting is not honoured", "namespace",
+                  gang->facts.namespace, "gang", gang->facts.name, "detail", warning, NULL);
+        events_add_for_gang(term->events, gang, EVENT_WARNING, "SettingNotHonoured", warning);
+    }
+    text_replace(&status->warnings, all.length ? buffer_text(&all) : NULL);
+    buffer_free(&all);
+}
+
+static void report_wait(struct term *term, const struct gang *gang, const struct explanation *why)
+{
+    log_write(term->replica.log, LOG_INFO, "a gang waits", "namespace", gang->facts.namespace,
+              "gang", gang->facts.name, "reason", reason_name(why->reason), "detail", why->message,
+              NULL);
+    if (store_gang_ref(gang).kind)
+        events_add_for_gang(term->events, gang, EVENT_WARNING, "FailedScheduling", why->message);
+}
+
+/* A message that only has other figures in it must wait for its turn. */
+static void take_explanation(struct statuses *statuses, struct status *status,
+                             const struct gang *gang, const struct explanation *why)
+{
+    struct notice *notice = &status->notice;
+    int64_t now = term_now(statuses->term);
+    bool same_reason = why->reason == notice->reason;
+
+    if (same_reason && notice->message && strcmp(notice->message, why->message) == 0)
+        return;
+    if (same_reason && why->reason != REASON_NONE && gang->pods.count == status->pod_count &&
+        now < status->worded + rest_time(statuses)) {
+        statuses->sweep_wanted = true;
+        return;
+    }
+    if (!same_reason && why->reason != REASON_NONE) {
+        notice->reason_is_new = true;
+        report_wait(statuses->term, gang, why);
+    }
+    notice->reason = why->reason;
+    text_replace(&notice->message, why->message);
+    status->pod_count = gang->pods.count;
+    status->worded = now;
+}
+
+static bool all_members_remain(const struct gang *gang)
+{
+    int active = 0;
+
+    for (size_t i = 0; i < gang->pods.count; i++)
+        active += pod_is_active(gang->pods.items[i]);
+    return active >= gang->facts.minimum;
+}
+
+static void refresh(struct statuses *statuses, struct status *status, struct gang *gang)
+{
+    struct term *term = statuses->term;
+    struct explanation why = engine_explain(term->engine, gang, statuses->scratch);
+
+    take_explanation(statuses, status, gang, &why);
+    report_warnings(term, status, gang);
+    status->notice.placed = engine_state(gang) == GANG_RUNNING;
+    /* It started under a predecessor, which may not have come to write this. */
+    if (status->notice.placed && !status->notice.placement && all_members_remain(gang))
+        take_placement(statuses, status, gang);
+    statuses->weight -= status->weight;
+    status->weight = why.reason == REASON_NONE ? 0 : gang->pods.count + 1;
+    statuses->weight += status->weight;
+    status->unwritten = false;
+    if (!term->dry_run)
+        notice_post(&status->notice);
+    arena_reset(statuses->scratch);
+}
+
+/* Takes one gang of the sweep, and forgets it if it has gone. Returns whether it was explained. */
+static bool sweep_one(struct statuses *statuses)
+{
+    struct status *status = map_value(statuses->sweep);
+    struct gang *gang = cluster_find_gang(statuses->term->replica.cluster, status->key);
+
+    statuses->sweep = map_next(statuses->sweep);
+    statuses->next_sweep = term_now(statuses->term) + rest_time(statuses);
+    if (status->due)
+        return false;
+    if (!gang) {
+        statuses->weight -= status->weight;
+        free_status(map_remove(&statuses->by_key, status->key));
+        return false;
+    }
+    if (!status->weight && !status->unwritten)
+        return false;
+    refresh(statuses, status, gang);
+    return true;
+}
+
+static void refresh_first_changed(struct statuses *statuses)
+{
+    struct status *status = TAILQ_FIRST(&statuses->changed);
+    struct gang *gang = cluster_find_gang(statuses->term->replica.cluster, status->key);
+
+    TAILQ_REMOVE(&statuses->changed, status, link);
+    status->due = 0;
+    if (gang)
+        refresh(statuses, status, gang);
+    else
+        statuses->sweep_wanted = true;
+}
+
+static void work(struct statuses *statuses, int64_t began)
+{
+    int64_t now = began;
+
+    if (!statuses->sweep && statuses->sweep_wanted && now >= statuses->next_sweep) {
+        statuses->sweep = map_first(&statuses->by_key);
+        statuses->sweep_wanted = false;
+    }
+    for (int done = 0; done < STEP_GANGS && now - began < STEP_TIME;) {
+        const struct status *first = TAILQ_FIRST(&statuses->changed);
+
+        if (first && first->due <= now) {
+            refresh_first_changed(statuses);
+            done++;
+        } else if (statuses->sweep) {
+            done += sweep_one(statuses);
+        } else {
+            break;
+        }
+        now = term_now(statuses->term);
+    }
+    statuses->next_step = now + max64(now - began, STEP_TIME) * STEP_REST_FACTOR;
+}
+
+static int64_t next_due(const struct statuses *statuses)
+{
+    const struct status *first = TAILQ_FIRST(&statuses->changed);
+    int64_t due = first ? first->due : TIME_NEVER;
+
+    if (statuses->sweep)
+        due = 0;
+    else if (statuses->sweep_wanted)
+        due = min64(due, statuses->next_sweep);
+    return max64(due, statuses->next_step);
+}
+
+int64_t statuses_step(struct statuses *statuses)
+{
+    struct store *store = statuses->term->replica.store;
+    int64_t now = term_now(statuses->term);
+
+    for (struct gang *gang = store_take_stale(store); gang; gang = store_take_stale(store))
+        touch(statuses, gang);
+    if (next_due(statuses) <= now)
+        work(statuses, now);
+    return next_due(statuses);
+}
+
+enum reason statuses_reason(const struct statuses *statuses, const struct gang *gang)
+{
+    const struct status *status = map_get(&statuses->by_key, gang->facts.key);
+
+    return status ? status->notice.reason : REASON_NONE;
+}

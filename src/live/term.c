@@ -1,0 +1,172 @@
+#include "live/term.h"
+
+#include <stdlib.h>
+
+#include "base/alloc.h"
+#include "base/number.h"
+#include "base/timestamp.h"
+#include "engine/engine.h"
+#include "kube/alarm.h"
+#include "live/announce.h"
+#include "live/binds.h"
+#include "live/events.h"
+#include "live/evictions.h"
+#include "live/permits.h"
+#include "live/records.h"
+#include "live/statuses.h"
+#include "live/suspensions.h"
+#include "live/writer.h"
+#include "model/cluster.h"
+#include "report/metrics.h"
+
+/* To meet the wall clock, the term's runs faster or slower by at most one part in this many. */
+#define CLOCK_STEERING 16
+
+struct term *term_create(const struct replica *replica, const struct lease *lease,
+                         const struct settings *settings)
+{
+    struct term *term = xcalloc(1, sizeof(*term));
+    struct io *io = replica->io;
+
+    term->replica = *replica;
+    term->dry_run = !lease;
+    term->clock_steered = io->monotonic(io);
+    term->clock_offset = io->wall(io) - term->clock_steered;
+    term->engine = engine_create(replica->cluster, settings, false);
+    term->writer = writer_create(replica->client, lease);
+    term->records = records_create(term);
+    term->permits = permits_create(term);
+    term->binds = binds_create(term);
+    term->evictions = evictions_create(term);
+    term->suspensions = suspensions_create(term);
+    term->statuses = statuses_create(term);
+    term->events = events_create(term);
+    return term;
+}
+
+void term_destroy(struct term *term)
+{
+    if (!term)
+        return;
+    events_destroy(term->events);
+    statuses_destroy(term->statuses);
+    suspensions_destroy(term->suspensions);
+    evictions_destroy(term->evictions);
+    binds_destroy(term->binds);
+    permits_destroy(term->permits);
+    records_destroy(term->records);
+    writer_destroy(term->writer);
+    engine_destroy(term->engine);
+    free(term);
+}
+
+void term_configure(struct term *term, const struct settings *settings)
+{
+    engine_configure(term->engine, settings);
+    term->wake = 0;
+}
+
+void term_wake(struct term *term)
+{
+    alarm_set_sooner(term->replica.step, 0);
+}
+
+int64_t term_now(const struct term *term)
+{
+    return term->replica.io->monotonic(term->replica.io) + term->clock_offset;
+}
+
+/* It takes back less than has passed since the last step, so no round is earlier than the last. */
+static void steer_clock(struct term *term)
+{
+    struct io *io = term->replica.io;
+    int64_t elapsed = io->monotonic(io) - term->clock_steered;
+    int64_t most = elapsed / CLOCK_STEERING;
+    int64_t error = io->wall(io) - term_now(term);
+
+    term->clock_offset += max64(-most, min64(error, most));
+    term->clock_steered += elapsed;
+}
+
+static void carry_out(struct term *term, const struct action *action)
+{
+    switch (action->kind) {
+    case ACTION_PREPARE:
+        permits_begin(term->permits, action->gang);
+        break;
+    case ACTION_BIND:
+        binds_add(term->binds, action->pod, action->node);
+        break;
+    case ACTION_CANCEL:
+        permits_cancel(term->permits, action->gang);
+        binds_cancel(term->binds, action->gang);
+        break;
+    case ACTION_EVICT:
+    case ACTION_FORCE_DELETE:
+        evictions_add(term->evictions, action);
+        break;
+    case ACTION_SAVE:
+        records_save(term->records, action->key, action->record);
+        break;
+    default:
+        announce(term, action);
+        break;
+    }
+}
+
+static void run_round(struct term *term)
+{
+    struct metrics *metrics = term->replica.metrics;
+    int64_t began = term_now(term);
+    const struct plan *plan = engine_round(term->engine, began);
+
+    metrics_add_round(metrics, term_now(term) - began);
+    metrics->counters[COUNT_PLACED] += plan->searches - plan->searches_failed;
+    metrics->counters[COUNT_NOT_PLACED] += plan->searches_failed;
+    for (size_t i = 0; i < plan->action_count; i++) {
+        if (term->dry_run)
+            announce_dry_run(term, &plan->actions[i]);
+        else
+            carry_out(term, &plan->actions[i]);
+        statuses_note_action(term->statuses, &plan->actions[i]);
+    }
+    evictions_commit(term->evictions);
+    statuses_note_round(term->statuses);
+    term->wake = plan->unfinished ? 0 : plan->wake;
+}
+
+int64_t term_step(struct term *term)
+{
+    if (!records_are_loaded(term->records))
+        return TIME_NEVER;
+    steer_clock(term);
+    if (engine_has_news(term->engine) || term_now(term) >= term->wake)
+        run_round(term);
+    if (!term->dry_run)
+        suspensions_resume(term->suspensions);
+
+    int64_t wake = min64(term->wake, statuses_step(term->statuses));
+
+    return wake == TIME_NEVER ? TIME_NEVER : max64(wake - term_now(term), 0);
+}
+
+bool term_is_settled(const struct term *term)
+{
+    return writer_count(term->writer, LANE_STOP) == 0 && writer_count(term->writer, LANE_BIND) == 0;
+}
+
+bool term_is_in_doubt(const struct term *term)
+{
+    return binds_may_land(term->binds);
+}
+
+void term_take_census(const struct term *term, struct census *census)
+{
+    const struct list *gangs = &term->replica.cluster->gangs;
+
+    for (size_t i = 0; i < gangs->count; i++) {
+        const struct gang *gang = gangs->items[i];
+
+        census_add(census, gang, engine_state(gang), statuses_reason(term->statuses, gang));
+    }
+}
