@@ -17,7 +17,7 @@
 #include "model/cluster.h"
 #include "report/metrics.h"
 
-#define GATHER_TIME (2 * SECOND)
+#define GATHER_TIME SECOND
 #define FLUSH_TIMEOUT (2 * SECOND)
 
 struct change {

@@ -25,19 +25,19 @@
 #define STEP_GANGS 256
 #define STEP_REST_FACTOR 4
 
-/* Sweeps are this far apart, and so are two messages that give the same reason. That keeps such
- * writes to 50 a second, however many pods wait. */
+/* Sweeps are further apart the more pods wait. A message that gives the same reason as the last is
+ * taken only in a rewording sweep, and those are rarer, since each may write to every such pod. */
 #define REST_LEAST (3 * SECOND)
 #define REST_FOR_EACH_WRITE 20
+#define SWEEP_REST_MOST (30 * SECOND)
+#define REWORDING_REST_MOST (30 * MINUTE)
 
 struct status {
     struct notice notice; /* First, so that one is found from the other. */
     char *key;
     TAILQ_ENTRY(status) link;
-    int64_t due;   /* When it is to be looked at, while it is among the changed; else 0. */
-    size_t weight; /* How many writes a new message takes; 0 unless it waits. */
-    size_t pod_count;
-    int64_t worded; /* When its message was taken. */
+    int64_t due;    /* When it is to be looked at, while it is among the changed; else 0. */
+    size_t weight;  /* How many writes a new message takes; 0 unless it waits. */
     bool unwritten; /* A write has failed. */
     char *warnings; /* Those that were reported, one a line. */
 };
@@ -52,6 +52,9 @@ struct statuses {
     struct map_entry *sweep; /* The next entry of the sweep under way, or NULL. */
     bool sweep_wanted;
     int64_t next_sweep;
+    bool rewording; /* The sweep under way is one. */
+    bool rewording_wanted;
+    int64_t next_rewording;
 };
 
 static void on_write_failed(struct term *term, struct notice *notice)
@@ -144,9 +147,9 @@ void statuses_note_round(struct statuses *statuses)
     statuses->sweep_wanted = true;
 }
 
-static int64_t rest_time(const struct statuses *statuses)
+static int64_t rest_time(const struct statuses *statuses, int64_t most)
 {
-    return REST_LEAST + (int64_t)statuses->weight * REST_FOR_EACH_WRITE;
+    return min64(REST_LEAST + (int64_t)statuses->weight * REST_FOR_EACH_WRITE, most);
 }
 
 static void report_warnings(struct term *term, struct status *status, const struct gang *gang)
@@ -176,19 +179,17 @@ static void report_wait(struct term *term, const struct gang *gang, const struct
         events_add_for_gang(term->events, gang, EVENT_WARNING, "FailedScheduling", why->message);
 }
 
-/* A message that only has other figures in it must wait for its turn. */
-static void take_explanation(struct statuses *statuses, struct status *status,
-                             const struct gang *gang, const struct explanation *why)
+/* The first few reasons lie in the gang itself. The others quote figures that are always changing.
+ */
+static void take_explanation(struct statuses *statuses, struct notice *notice,
+                             const struct gang *gang, const struct explanation *why, bool reword)
 {
-    struct notice *notice = &status->notice;
-    int64_t now = term_now(statuses->term);
     bool same_reason = why->reason == notice->reason;
 
     if (same_reason && notice->message && strcmp(notice->message, why->message) == 0)
         return;
-    if (same_reason && why->reason != REASON_NONE && gang->pods.count == status->pod_count &&
-        now < status->worded + rest_time(statuses)) {
-        statuses->sweep_wanted = true;
+    if (same_reason && why->reason > REASON_SCHEDULING_GATED && !reword) {
+        statuses->rewording_wanted = true;
         return;
     }
     if (!same_reason && why->reason != REASON_NONE) {
@@ -197,8 +198,6 @@ static void take_explanation(struct statuses *statuses, struct status *status,
     }
     notice->reason = why->reason;
     text_replace(&notice->message, why->message);
-    status->pod_count = gang->pods.count;
-    status->worded = now;
 }
 
 static bool all_members_remain(const struct gang *gang)
@@ -210,12 +209,13 @@ static bool all_members_remain(const struct gang *gang)
     return active >= gang->facts.minimum;
 }
 
-static void refresh(struct statuses *statuses, struct status *status, struct gang *gang)
+static void refresh(struct statuses *statuses, struct status *status, struct gang *gang,
+                    bool reword)
 {
     struct term *term = statuses->term;
     struct explanation why = engine_explain(term->engine, gang, statuses->scratch);
 
-    take_explanation(statuses, status, gang, &why);
+    take_explanation(statuses, &status->notice, gang, &why, reword);
     report_warnings(term, status, gang);
     status->notice.placed = engine_state(gang) == GANG_RUNNING;
     /* It started under a predecessor, which may not have come to write this. */
@@ -237,17 +237,15 @@ static bool sweep_one(struct statuses *statuses)
     struct gang *gang = cluster_find_gang(statuses->term->replica.cluster, status->key);
 
     statuses->sweep = map_next(statuses->sweep);
-    statuses->next_sweep = term_now(statuses->term) + rest_time(statuses);
-    if (status->due)
-        return false;
-    if (!gang) {
+    statuses->next_sweep = term_now(statuses->term) + rest_time(statuses, SWEEP_REST_MOST);
+    if (!gang && !status->due) {
         statuses->weight -= status->weight;
         free_status(map_remove(&statuses->by_key, status->key));
         return false;
     }
-    if (!status->weight && !status->unwritten)
+    if (!gang || (!status->weight && !status->unwritten))
         return false;
-    refresh(statuses, status, gang);
+    refresh(statuses, status, gang, statuses->rewording);
     return true;
 }
 
@@ -259,19 +257,37 @@ static void refresh_first_changed(struct statuses *statuses)
     TAILQ_REMOVE(&statuses->changed, status, link);
     status->due = 0;
     if (gang)
-        refresh(statuses, status, gang);
+        refresh(statuses, status, gang, false);
     else
         statuses->sweep_wanted = true;
+}
+
+static int64_t sweep_due(const struct statuses *statuses)
+{
+    if (statuses->sweep_wanted)
+        return statuses->next_sweep;
+    if (statuses->rewording_wanted)
+        return max64(statuses->next_sweep, statuses->next_rewording);
+    return TIME_NEVER;
+}
+
+static void begin_sweep(struct statuses *statuses, int64_t now)
+{
+    statuses->sweep = map_first(&statuses->by_key);
+    statuses->sweep_wanted = false;
+    statuses->rewording = now >= statuses->next_rewording;
+    if (statuses->rewording) {
+        statuses->rewording_wanted = false;
+        statuses->next_rewording = now + rest_time(statuses, REWORDING_REST_MOST);
+    }
 }
 
 static void work(struct statuses *statuses, int64_t began)
 {
     int64_t now = began;
 
-    if (!statuses->sweep && statuses->sweep_wanted && now >= statuses->next_sweep) {
-        statuses->sweep = map_first(&statuses->by_key);
-        statuses->sweep_wanted = false;
-    }
+    if (!statuses->sweep && now >= sweep_due(statuses))
+        begin_sweep(statuses, now);
     for (int done = 0; done < STEP_GANGS && now - began < STEP_TIME;) {
         const struct status *first = TAILQ_FIRST(&statuses->changed);
 
@@ -291,13 +307,9 @@ static void work(struct statuses *statuses, int64_t began)
 static int64_t next_due(const struct statuses *statuses)
 {
     const struct status *first = TAILQ_FIRST(&statuses->changed);
-    int64_t due = first ? first->due : TIME_NEVER;
+    int64_t due = statuses->sweep ? 0 : sweep_due(statuses);
 
-    if (statuses->sweep)
-        due = 0;
-    else if (statuses->sweep_wanted)
-        due = min64(due, statuses->next_sweep);
-    return max64(due, statuses->next_step);
+    return max64(first ? min64(first->due, due) : due, statuses->next_step);
 }
 
 int64_t statuses_step(struct statuses *statuses)

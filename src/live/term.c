@@ -152,12 +152,12 @@ int64_t term_step(struct term *term)
 
 bool term_is_settled(const struct term *term)
 {
-    return writer_count(term->writer, LANE_STOP) == 0 && writer_count(term->writer, LANE_BIND) == 0;
+    return !writer_is_busy(term->writer, LANE_STOP) && writer_count(term->writer, LANE_BIND) == 0;
 }
 
 bool term_is_in_doubt(const struct term *term)
 {
-    return binds_may_land(term->binds);
+    return writer_is_busy(term->writer, LANE_STOP) || binds_may_land(term->binds);
 }
 
 void term_take_census(const struct term *term, struct census *census)

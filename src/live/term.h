@@ -66,7 +66,7 @@ int64_t term_now(const struct term *term);
 /* Returns whether no bind, eviction or record is still on its way. */
 bool term_is_settled(const struct term *term);
 
-/* Returns whether a bind that was sent may yet take effect. */
+/* Returns whether a bind or an eviction that was sent may yet take effect. */
 bool term_is_in_doubt(const struct term *term);
 
 /* Counts every gang. */

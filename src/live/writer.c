@@ -36,6 +36,7 @@ struct writer {
     struct {
         TAILQ_HEAD(, write) queue;
         size_t count;
+        size_t in_flight;
         int64_t quiet_until; /* No failure is logged before this. */
     } lanes[LANE_COUNT];
 };
@@ -97,8 +98,10 @@ static void leave(struct write *write)
 
     if (write->state == WRITE_QUEUED)
         TAILQ_REMOVE(&writer->lanes[write->lane].queue, write, link);
-    if (write->state == WRITE_SENT)
+    if (write->state == WRITE_SENT) {
+        writer->lanes[write->lane].in_flight--;
         flow_of(writer, write->lane)->in_flight--;
+    }
     writer->lanes[write->lane].count--;
     write->state = WRITE_IDLE;
 }
@@ -154,6 +157,11 @@ void write_cancel(struct write *write)
 size_t writer_count(const struct writer *writer, enum lane lane)
 {
     return writer->lanes[lane].count;
+}
+
+bool writer_is_busy(const struct writer *writer, enum lane lane)
+{
+    return writer->lanes[lane].in_flight > 0 || !TAILQ_EMPTY(&writer->lanes[lane].queue);
 }
 
 /* Holds a flow back while the server is away or asks for it, so that a long queue does not spin. */
@@ -234,6 +242,7 @@ static void send_write(struct writer *writer, struct write *write)
         if (writer->lease)
             confine_to_lease(writer, &request);
         enter(writer, write, WRITE_SENT);
+        writer->lanes[write->lane].in_flight++;
         flow_of(writer, write->lane)->in_flight++;
         write->call = client_send(writer->client, &request, on_reply, write);
     }

@@ -71,3 +71,6 @@ void write_cancel(struct write *write);
 
 /* Returns how many writes of one lane are not idle. */
 size_t writer_count(const struct writer *writer, enum lane lane);
+
+/* Returns whether a write of one lane is queued or in flight. One that rests does not count. */
+bool writer_is_busy(const struct writer *writer, enum lane lane);
