@@ -15,6 +15,8 @@
 #include "base/list.h"
 #include "base/map.h"
 
+_Static_assert(JSON_DEPTH_MAX == CJSON_NESTING_LIMIT, "the limit is cJSON's");
+
 /* Above this, a double no longer tells neighbouring whole numbers apart. */
 #define LARGEST_EXACT 9007199254740991.0
 

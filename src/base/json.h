@@ -12,6 +12,9 @@ struct error;
 struct json;
 struct list;
 
+/* How deep JSON may nest. */
+#define JSON_DEPTH_MAX 1000
+
 enum json_type {
     JSON_NULL, /* Also the type of a value that is absent. */
     JSON_BOOL,

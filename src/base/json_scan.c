@@ -101,9 +101,9 @@ static void skip_container(struct json_scan *scan)
             continue;
         }
         scan->at++;
-        if (byte == '{' || byte == '[')
-            depth++;
-        else if ((byte == '}' || byte == ']') && --depth == 0)
+        if ((byte == '{' || byte == '[') && ++depth > scan->deepest)
+            scan->deepest = depth;
+        if ((byte == '}' || byte == ']') && --depth == 0)
             return;
     }
     fail(scan);

@@ -29,6 +29,7 @@ struct json;
 struct json_scan {
     const char *at;
     const char *end;
+    size_t deepest; /* The deepest nesting in what was skipped. */
     bool just_entered;
     bool failed;
 };

@@ -11,6 +11,7 @@
 #include "base/json_scan.h"
 #include "base/list.h"
 #include "base/map.h"
+#include "base/template.h"
 #include "base/yaml_scalar.h"
 
 /* What has been built since the current object began. An alias counts as all that it stands for,
@@ -30,6 +31,7 @@ struct builder {
     yaml_parser_t parser;
     yaml_event_t event; /* The current one. */
     const char *text;
+    size_t length;
     int first_line;
     const struct yaml_handler *handler;
     struct error *err;
@@ -53,6 +55,20 @@ static int current_line(const struct builder *builder)
     return line_of(builder, builder->event.start_mark);
 }
 
+/* Returns whether a fault on `line` comes from a template, and if so says that. */
+static bool blame_template(struct builder *builder, int line)
+{
+    if (!template_on_line(builder->text, builder->length, line - builder->first_line))
+        return false;
+    error_set(builder->err, "line %d: " TEMPLATE_ADVICE, line);
+    return true;
+}
+
+static bool is_at_tab(const yaml_parser_t *parser)
+{
+    return parser->error == YAML_SCANNER_ERROR && *parser->buffer.pointer == '\t';
+}
+
 static int report_syntax(struct builder *builder)
 {
     const yaml_parser_t *parser = &builder->parser;
@@ -65,12 +81,17 @@ static int report_syntax(struct builder *builder)
     }
 
     int line = line_of(builder, parser->problem_mark);
+    int start = parser->context ? line_of(builder, parser->context_mark) : line;
 
-    if (!parser->context)
-        return error_set(builder->err, "line %d: not valid YAML: %s", line,
-                         (const char *)must_have((void *)parser->problem));
+    if (parser->error == YAML_MEMORY_ERROR)
+        must_have(NULL);
+    if (blame_template(builder, line) || blame_template(builder, start))
+        return -1;
+    if (start == line)
+        return error_set(builder->err, "line %d: not valid YAML: %s%s", line, parser->problem,
+                         is_at_tab(parser) ? "; indent with spaces, not tabs" : "");
     return error_set(builder->err, "line %d: not valid YAML: %s %s that begins on line %d", line,
-                     parser->problem, parser->context, line_of(builder, parser->context_mark));
+                     parser->problem, parser->context, start);
 }
 
 static int advance(struct builder *builder)
@@ -219,6 +240,8 @@ static int add_member(struct builder *builder, struct mapping *mapping, int dept
 
     const char *key = json_scalar_text(builder->arena, key_value);
 
+    if (!key && blame_template(builder, line))
+        return -1;
     if (!key)
         return error_set(builder->err, "line %d: a key must be text", line);
     if (map_get(&mapping->members, key))
@@ -375,11 +398,12 @@ static int next_document(struct builder *builder, const struct json **root)
     return -1;
 }
 
-static void builder_open(struct builder *builder, size_t length)
+static void builder_open(struct builder *builder)
 {
     if (!yaml_parser_initialize(&builder->parser))
         must_have(NULL);
-    yaml_parser_set_input_string(&builder->parser, (const unsigned char *)builder->text, length);
+    yaml_parser_set_input_string(&builder->parser, (const unsigned char *)builder->text,
+                                 builder->length);
 }
 
 static void builder_close(struct builder *builder)
@@ -393,6 +417,7 @@ int yaml_read(const char *text, size_t length, int first_line, const struct yaml
               struct error *err)
 {
     struct builder builder = {.text = text,
+                              .length = length,
                               .first_line = first_line,
                               .handler = handler,
                               .err = err,
@@ -400,7 +425,7 @@ int yaml_read(const char *text, size_t length, int first_line, const struct yaml
     const struct json *root = NULL;
     int rc = 0;
 
-    builder_open(&builder, length);
+    builder_open(&builder);
     do {
         arena_reset(builder.arena);
         rc = next_document(&builder, &root);
@@ -414,12 +439,16 @@ const struct json *yaml_parse(struct arena *arena, const char *text, size_t leng
                               struct error *err)
 {
     const struct yaml_handler none = {0};
-    struct builder builder = {
-        .text = text, .first_line = 1, .handler = &none, .err = err, .arena = arena};
+    struct builder builder = {.text = text,
+                              .length = length,
+                              .first_line = 1,
+                              .handler = &none,
+                              .err = err,
+                              .arena = arena};
     const struct json *root = NULL;
     const struct json *second = NULL;
 
-    builder_open(&builder, length);
+    builder_open(&builder);
 
     int rc = next_document(&builder, &root);
 
