@@ -56,7 +56,7 @@ struct right {
     unsigned take_over; /* It is needed only with one of these take-overs; 0 for always. */
 };
 
-#define KIND_VERSIONS_MAX 3
+#define KIND_VERSIONS_MAX 4
 #define KIND_RIGHTS_MAX 4
 
 struct kind {

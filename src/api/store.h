@@ -140,5 +140,5 @@ bool store_pod_job(const struct store *store, const struct pod *pod, struct job_
 /* Returns how many Jobs carry ANNOTATION_SUSPENDED. */
 size_t store_suspended_count(const struct store *store);
 
-/* Describes one of them. Indexes hold until the next put, delete or sweep. */
+/* Describes one of them. Indexes hold until the next sync. */
 struct job_view store_suspended_job(const struct store *store, size_t index);

@@ -1,0 +1,297 @@
+#include "api/config.h"
+
+#include <limits.h>
+#include <string.h>
+
+#include "api/levels.h"
+#include "api/notes.h"
+#include "base/alloc.h"
+#include "base/arena.h"
+#include "base/buffer.h"
+#include "base/fields.h"
+#include "base/json.h"
+#include "base/timestamp.h"
+#include "base/yaml.h"
+
+/* The most bytes in a config file, which is what a ConfigMap holds. */
+enum {
+    CONFIG_SIZE_MAX = 1 << 20
+};
+
+enum value_kind {
+    VALUE_OWN, /* It is honoured, and read by code of its own. */
+    VALUE_SECTION,
+    /* The rest are checked, and not honoured. */
+    VALUE_BOOL,
+    VALUE_INTEGER,
+    VALUE_COUNT,
+    VALUE_DURATION,
+    VALUE_WORD,
+    VALUE_NAMES,
+};
+
+struct key {
+    const char *name; /* NULL ends a section. */
+    enum value_kind kind;
+    const char *const *words;
+    const struct key *section;
+};
+
+static const char *const permissions[] = {"allowed", "denied", NULL};
+static const char *const victims[] = {"any", "checkpointing", "none", NULL};
+
+static const struct key level_keys[] = {{.name = "name"}, {.name = "label"}, {0}};
+static const struct key topology_keys[] = {{.name = "levels"}, {0}};
+
+static const struct key preemption_keys[] = {
+    {.name = "victims", .kind = VALUE_WORD, .words = victims},
+    {.name = "protectedPriority", .kind = VALUE_INTEGER},
+    {.name = "maxVictimGangs", .kind = VALUE_COUNT},
+    {.name = "minRuntime", .kind = VALUE_DURATION},
+    {.name = "maxGrace", .kind = VALUE_DURATION},
+    {.name = "maxGpusPerHour", .kind = VALUE_COUNT},
+    {0},
+};
+
+static const struct key gangs_keys[] = {
+    {.name = "defaults"},
+    {.name = "access", .kind = VALUE_WORD, .words = permissions},
+    {.name = "maxSize", .kind = VALUE_COUNT},
+    {.name = "nonPreemptible", .kind = VALUE_WORD, .words = permissions},
+    {.name = "maxPriority", .kind = VALUE_INTEGER},
+    {.name = "queues", .kind = VALUE_NAMES},
+    {.name = "maxTimeLimit", .kind = VALUE_DURATION},
+    {.name = "defaultTimeLimit", .kind = VALUE_DURATION},
+    {.name = "allGpuJobs", .kind = VALUE_BOOL},
+    {0},
+};
+
+static const struct key top_keys[] = {
+    {.name = "paused"},
+    {.name = "permitTimeout"},
+    {.name = "recoveryTimeout"},
+    {.name = "readyTimeout"},
+    {.name = "forceDeleteAfter"},
+    {.name = "taintHeldNodes", .kind = VALUE_BOOL},
+    {.name = "topology", .kind = VALUE_SECTION, .section = topology_keys},
+    {.name = "preemption", .kind = VALUE_SECTION, .section = preemption_keys},
+    {.name = "gangs", .kind = VALUE_SECTION, .section = gangs_keys},
+    {0},
+};
+
+struct config_reader {
+    struct arena *arena;
+    struct fields fields;
+    struct list warnings;
+};
+
+struct config config_default(void)
+{
+    return (struct config){.settings = settings_default()};
+}
+
+static int64_t read_duration(struct fields *fields, const struct json *object, const char *key,
+                             int64_t otherwise)
+{
+    const char *text = field_text(fields, object, key);
+    int64_t duration = otherwise;
+    struct error err;
+
+    if (text && duration_parse(text, &duration, &err) < 0)
+        fields_fail(fields, json_get(object, key), "%s", err.message);
+    return duration;
+}
+
+static int64_t read_timeout(struct fields *fields, const struct json *root, const char *key,
+                            int64_t otherwise)
+{
+    int64_t timeout = read_duration(fields, root, key, otherwise);
+
+    if (timeout <= 0)
+        fields_fail(fields, json_get(root, key), "must be longer than zero");
+    return timeout;
+}
+
+static void read_settings(struct fields *fields, const struct json *root, struct settings *settings)
+{
+    const char *force = field_text(fields, root, "forceDeleteAfter");
+
+    settings->paused = field_bool(fields, root, "paused");
+    settings->permit_timeout =
+        read_timeout(fields, root, "permitTimeout", settings->permit_timeout);
+    settings->recovery_timeout =
+        read_duration(fields, root, "recoveryTimeout", settings->recovery_timeout);
+    settings->ready_timeout = read_timeout(fields, root, "readyTimeout", settings->ready_timeout);
+    if (force && strcmp(force, "never") != 0)
+        settings->force_delete_after = read_duration(fields, root, "forceDeleteAfter", 0);
+}
+
+static void warn_of(struct config_reader *reader, const char *prefix, const char *name)
+{
+    list_add(&reader->warnings,
+             arena_printf(reader->arena, "%s%s is not honoured, and has no effect", prefix, name));
+}
+
+static void check_value(struct fields *fields, const struct json *object, const struct key *key)
+{
+    if (key->kind == VALUE_BOOL)
+        field_bool(fields, object, key->name);
+    else if (key->kind == VALUE_INTEGER || key->kind == VALUE_COUNT)
+        field_int(fields, object, key->name, key->kind == VALUE_COUNT ? 0 : INT_MIN, INT_MAX, 0);
+    else if (key->kind == VALUE_DURATION)
+        read_duration(fields, object, key->name, 0);
+    else if (key->kind == VALUE_WORD)
+        field_word(fields, object, key->name, key->words, 0);
+    else if (json_type(json_get(object, key->name)) != JSON_ARRAY)
+        field_text(fields, object, key->name);
+}
+
+static void refuse_key(struct fields *fields, const struct json *member, const struct key *keys)
+{
+    struct buffer names = {0};
+
+    for (; keys->name; keys++)
+        buffer_printf(&names, "%s%s", names.length ? ", " : "", keys->name);
+    fields_fail(fields, member, "unknown key; the keys here are %s", buffer_text(&names));
+    buffer_free(&names);
+}
+
+static void check_section(struct config_reader *reader, const struct json *object,
+                          const struct key *keys, const char *prefix)
+{
+    struct fields *fields = &reader->fields;
+
+    for (const struct json *one = json_first(object); one; one = json_next(one)) {
+        const struct key *key = keys;
+
+        while (key->name && strcmp(key->name, json_key(one)) != 0)
+            key++;
+        if (!key->name) {
+            refuse_key(fields, one, keys);
+        } else if (key->kind == VALUE_SECTION) {
+            check_section(reader, field_object(fields, object, key->name), key->section,
+                          arena_printf(fields->scratch, "%s.", key->name));
+        } else if (key->kind != VALUE_OWN && json_type(one) != JSON_NULL) {
+            check_value(fields, object, key);
+            if (key->kind != VALUE_BOOL || json_is_true(one))
+                warn_of(reader, prefix, key->name);
+        }
+    }
+}
+
+/* Returns false for the node itself, which is a level anyway. */
+static bool read_level(struct config_reader *reader, const struct json *one,
+                       const struct config *config, struct config_level *level)
+{
+    static const char *const reserved[] = {"nvlink", "pcie", "node", "cluster", NULL};
+    struct fields *fields = &reader->fields;
+
+    check_section(reader, json_type(one) == JSON_OBJECT ? one : NULL, level_keys, "");
+    level->name = arena_strdup(reader->arena, field_needed(fields, one, "name"));
+    level->label = arena_strdup(reader->arena, field_needed(fields, one, "label"));
+    if (strcmp(level->name, "node") == 0 && strcmp(level->label, "kubernetes.io/hostname") == 0)
+        return false;
+    if (word_index(level->name, reserved) >= 0)
+        fields_fail(fields, one, "the name \"%s\" is that of a built-in level", level->name);
+    for (const struct config_level *other = config->levels; other < level; other++) {
+        if (strcmp(other->name, level->name) == 0 || strcmp(other->label, level->label) == 0)
+            fields_fail(fields, one, "the level \"%.100s\" has this name or label too",
+                        other->name);
+    }
+    return true;
+}
+
+static void read_levels(struct config_reader *reader, const struct json *topology,
+                        struct config *config)
+{
+    const struct json *array = field_objects(&reader->fields, topology, "levels");
+    struct config_level *levels = arena_alloc(reader->arena, INNER_LEVELS_MAX + 1, sizeof(*levels));
+
+    config->levels = levels;
+    for (const struct json *one = json_first(array); one; one = json_next(one)) {
+        config->level_count += read_level(reader, one, config, &levels[config->level_count]);
+        if (config->level_count > INNER_LEVELS_MAX) {
+            fields_fail(&reader->fields, one, "there may be at most %d levels", INNER_LEVELS_MAX);
+            return;
+        }
+    }
+}
+
+static void check_default(struct config_reader *reader, const struct json *one, const char *value)
+{
+    struct fields *fields = &reader->fields;
+    struct note note =
+        note_of(arena_printf(fields->scratch, NOTE_PREFIX "%s", json_key(one)), value);
+    int64_t number = 0;
+    struct error err;
+
+    if (note.meaning == NOTE_UNKNOWN)
+        fields_fail(fields, one,
+                    "unknown key; expected an annotation's name without " NOTE_PREFIX
+                    ", such as topology-preferred");
+    else if (note.meaning == NOTE_MIN_MEMBERS || note.meaning == NOTE_UNSUPPORTED)
+        fields_fail(fields, one, "this annotation cannot have a default");
+    else if (*value && note_parse(&note, &number, &err) < 0)
+        fields_fail(fields, one, "%s", err.message);
+    else if (note.meaning == NOTE_NEGLECTED)
+        warn_of(reader, "gangs.defaults.", json_key(one));
+}
+
+static void read_defaults(struct config_reader *reader, const struct json *gangs,
+                          struct config *config)
+{
+    const struct json *map = field_object(&reader->fields, gangs, "defaults");
+    struct label *defaults = arena_alloc(reader->arena, json_count(map), sizeof(*defaults));
+
+    config->gang_defaults = defaults;
+    for (const struct json *one = json_first(map); one; one = json_next(one)) {
+        const char *value = value_text(&reader->fields, one);
+
+        check_default(reader, one, value);
+        defaults[config->gang_default_count++] = (struct label){
+            arena_strdup(reader->arena, json_key(one)), arena_strdup(reader->arena, value)};
+    }
+}
+
+static int read_config(struct config_reader *reader, const struct json *root, struct config *config,
+                       struct error *err)
+{
+    if (json_type(root) != JSON_OBJECT && json_type(root) != JSON_NULL)
+        return error_set(err, "line %d: expected keys and their values", json_line(root));
+    if (json_get(root, "apiVersion") && json_get(root, "kind"))
+        return error_set(err,
+                         "line %d: this is a Kubernetes object; give the config itself, which "
+                         "a ConfigMap has under data",
+                         json_line(root));
+    check_section(reader, root, top_keys, "");
+    read_settings(&reader->fields, root, &config->settings);
+    read_levels(reader, json_get(root, "topology"), config);
+    read_defaults(reader, json_get(root, "gangs"), config);
+    if (reader->fields.failed) {
+        fields_report(&reader->fields, root, err);
+        return error_wrap(err, "line %d", json_line(reader->fields.culprit));
+    }
+    config->warning_count = reader->warnings.count;
+    config->warnings =
+        arena_copy(reader->arena, reader->warnings.items, config->warning_count, sizeof(char *));
+    return 0;
+}
+
+int config_parse(struct arena *arena, const char *file, const char *text, size_t length,
+                 struct config *config, struct error *err)
+{
+    if (length > CONFIG_SIZE_MAX)
+        return error_set(err, "%s: a config may be at most %d MiB", file, CONFIG_SIZE_MAX >> 20);
+
+    struct config_reader reader = {.arena = arena, .fields = {.scratch = arena_create()}};
+    struct config next = config_default();
+    const struct json *root = yaml_parse(reader.fields.scratch, text, length, err);
+    int rc = root ? read_config(&reader, root, &next, err) : -1;
+
+    arena_destroy(reader.fields.scratch);
+    list_free(&reader.warnings);
+    if (rc < 0)
+        return error_wrap(err, "%s", file);
+    *config = next;
+    return 0;
+}

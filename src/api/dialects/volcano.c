@@ -1,0 +1,192 @@
+/* Volcano's PodGroup, which pods join by an annotation. */
+#include "api/dialects/volcano.h"
+
+#include <limits.h>
+#include <string.h>
+
+#include "api/groups.h"
+#include "api/pods.h"
+#include "api/requests.h"
+#include "api/status.h"
+#include "api/take_over.h"
+#include "base/arena.h"
+#include "base/json.h"
+
+struct volcano_group {
+    struct group_record group;
+    const char *job; /* The name of the Volcano Job that it would belong to. */
+};
+
+static void add_field(const struct reading *reading, struct declaration *declaration,
+                      const struct json *object, const char *path, enum meaning meaning,
+                      enum syntax syntax)
+{
+    const char *value = field_text(reading->fields, object, strrchr(path, '.') + 1);
+
+    notes_add(reading, &declaration->notes, (struct note){path, value, meaning, syntax});
+}
+
+void volcano_read_common(const struct reading *reading, struct declaration *declaration)
+{
+    struct fields *fields = reading->fields;
+    const struct json *topology = field_object(fields, reading->spec, "networkTopology");
+
+    declaration->priority_class =
+        reading_copy(reading, field_text(fields, reading->spec, "priorityClassName"));
+    add_field(reading, declaration, reading->spec, "spec.queue", NOTE_QUEUE, SYNTAX_TEXT);
+    add_field(reading, declaration, topology, "spec.networkTopology.mode", NOTE_TIER_MODE,
+              SYNTAX_MODE);
+    add_field(reading, declaration, topology, "spec.networkTopology.highestTierAllowed", NOTE_TIER,
+              SYNTAX_NUMBER);
+    add_field(reading, declaration, topology, "spec.networkTopology.highestTierName",
+              NOTE_TIER_NAME, SYNTAX_TEXT);
+    if (topology && !notes_find(&declaration->notes, NOTE_TIER) &&
+        !notes_find(&declaration->notes, NOTE_TIER_NAME))
+        findings_warn(&declaration->findings, "spec.networkTopology names no highest tier, so the "
+                                              "gang is kept close but may cross any");
+}
+
+static void read_roles(const struct reading *reading, struct declaration *declaration)
+{
+    const struct json *map = field_object(reading->fields, reading->spec, "minTaskMember");
+    struct role_minimum *roles =
+        arena_alloc(reading->record->arena, json_count(map), sizeof(*roles));
+    size_t count = 0;
+
+    if (json_count(map) > GANG_SIZE_MAX) {
+        fields_fail(reading->fields, map, "there are more than %d roles", GANG_SIZE_MAX);
+        return;
+    }
+    for (const struct json *one = json_first(map); one; one = json_next(one)) {
+        int minimum = field_int(reading->fields, map, json_key(one), 0, INT_MAX, 0);
+
+        if (minimum > 0)
+            roles[count++] = (struct role_minimum){reading_intern(reading, json_key(one)), minimum};
+    }
+    declaration_set_roles(declaration, roles, count);
+}
+
+static bool read_group(const struct reading *reading)
+{
+    static const char *const known[] = {
+        "minMember",    "minTaskMember",   "queue",          "priorityClassName",
+        "minResources", "networkTopology", "subGroupPolicy", NULL,
+    };
+    struct fields *fields = reading->fields;
+    struct group_record *group = group_record_read(reading, &volcano_dialect);
+    struct declaration *declaration = &group->declaration;
+    struct parts parts = parts_in(reading, reading->record->arena);
+    struct controller owner = reading_controller(reading);
+    bool of_job =
+        owner.name && kind_find(owner.api_version, owner.kind) == &kinds[KIND_VOLCANO_JOB];
+
+    ((struct volcano_group *)group)->job = of_job ? owner.name : reading->record->name;
+    declaration->minimum = field_int(fields, reading->spec, "minMember", 0, INT_MAX, 1);
+    declaration->min_resources =
+        amounts_read(&parts, field_object(fields, reading->spec, "minResources"));
+    read_roles(reading, declaration);
+    volcano_read_common(reading, declaration);
+    if (json_first(field_array(fields, reading->spec, "subGroupPolicy")))
+        findings_refuse(
+            &declaration->findings,
+            "spec.subGroupPolicy is not supported; for equal groups of ranks, use " NOTE_PREFIX
+            "segment-size and " NOTE_PREFIX "segment-level");
+    group_record_check_spec(reading, known);
+    group_status_read(reading, &group->status);
+    return true;
+}
+
+static void announce_group(struct store *store)
+{
+    store->links_stale |= store_count(store, &kinds[KIND_VOLCANO_JOB]) > 0;
+}
+
+const struct record_type volcano_group_type = {
+    .size = sizeof(struct volcano_group),
+    .read = read_group,
+    .announce = announce_group,
+    .derive = group_record_touch,
+    .forget = group_record_touch,
+};
+
+static bool read_link(const struct reading *reading, struct link *link)
+{
+    struct fields *fields = reading->fields;
+    const char *name = field_text(fields, reading->annotations, "scheduling.k8s.io/group-name");
+
+    if (!name)
+        name = field_text(fields, reading->annotations, "scheduling.volcano.sh/group-name");
+    link->name = reading_copy(reading, name);
+    return name;
+}
+
+/* Returns the Volcano Job that stands for the PodGroup of this name, or NULL. */
+static const struct record *find_job(const struct store *store, const char *namespace,
+                                     const char *name)
+{
+    if (store_count(store, &kinds[KIND_VOLCANO_JOB]) == 0)
+        return NULL;
+
+    const struct volcano_group *group = record_find(store, KIND_VOLCANO_GROUP, namespace, name);
+
+    return record_find(store, KIND_VOLCANO_JOB, namespace, group ? group->job : name);
+}
+
+/* A Job and the PodGroup that its controller made are one gang, which is the Job's. */
+static bool resolve(const struct store *store, const struct pod_record *pod, struct link *link)
+{
+    const struct record *job = find_job(store, pod->record.namespace, link->name);
+
+    if (!job && pod_record_is_owned(pod, KIND_VOLCANO_JOB))
+        job = record_find(store, KIND_VOLCANO_JOB, pod->record.namespace, pod->controller.name);
+    if (job)
+        *link = (struct link){.dialect = &volcano_job_dialect, .name = job->name};
+    return true;
+}
+
+static bool declare(const struct group *group, struct declaration *declaration)
+{
+    return !find_job(group->store, group->namespace, group->link.name) &&
+           group_record_declare(group, declaration);
+}
+
+static const char *condition_reason(enum reason reason)
+{
+    if (reason == REASON_WAITING_FOR_PODS)
+        return "NotEnoughTasks";
+    return reason_wants_nodes(reason) ? "NotEnoughResources" : reason_name(reason);
+}
+
+/* Operators make no pods until the phase is past Pending. No queue holds a gang back, so only one
+ * that is Invalid stays there. */
+static void describe(const struct gang *gang, const struct standing *standing,
+                     struct group_status *status)
+{
+    int finished = status->succeeded + status->failed;
+
+    if (finished >= gang->facts.minimum && (size_t)finished == gang->pods.count)
+        status->phase = "Completed";
+    else if (standing->placed)
+        status->phase = "Running";
+    else
+        status->phase = standing->reason == REASON_INVALID ? "Pending" : "Inqueue";
+    if (standing->placed || strcmp(status->phase, "Completed") == 0) {
+        status->condition = "Scheduled";
+        status->reason = "Scheduled";
+    } else if (standing->reason != REASON_NONE) {
+        status->condition = "Unschedulable";
+        status->reason = condition_reason(standing->reason);
+        status->message = standing->message ? standing->message : "";
+    }
+}
+
+const struct dialect volcano_dialect = {
+    .prefix = "volcano",
+    .object = "Volcano PodGroup",
+    .kind = KIND_VOLCANO_GROUP,
+    .system = TAKE_OVER_VOLCANO,
+    .read_link = read_link,
+    .resolve = resolve,
+    .declare = declare,
+    .describe = describe,
+};

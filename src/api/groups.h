@@ -1,0 +1,37 @@
+/* A group: the pods that name one gang, whether or not an object declares it yet. It has a gang in
+ * the model if it is any of Muster's business, and lives while it has that or a member. */
+#pragma once
+
+#include "api/dialects/dialect.h"
+
+struct group {
+    struct store *store;
+    struct arena *arena; /* Holds the group, its key and its link. */
+    const char *key;
+    const char *namespace;
+    struct link link;
+    struct list members; /* Each a `struct pod_record`. */
+    bool stale;
+
+    /* Derived. */
+    struct gang *gang;           /* May be NULL. */
+    struct arena *facts;         /* Holds the gang's facts. */
+    const struct record *object; /* Its PodGroup or Job, or NULL. */
+    bool served;                 /* One of its members is. */
+    bool status_is_stale;
+    size_t status_index; /* Among the store's stale statuses. */
+};
+
+/* Returns the group, which it makes if need be, and has this sync derive it. */
+struct group *group_touch(struct store *store, const char *namespace, const struct link *link);
+
+/* Takes a pod out of its group, and puts it into `group` unless that is NULL. */
+void group_move(struct pod_record *pod, struct group *group);
+
+/* Derives each group that was touched, and updates its gang. */
+void groups_derive(struct store *store);
+
+/* Returns the facts of a group's gang, held by `arena`. `declaration` is NULL if the object that
+ * would give it is missing. */
+struct gang_facts gang_facts_derive(const struct group *group,
+                                    const struct declaration *declaration, struct arena *arena);

@@ -1,0 +1,266 @@
+#include "api/kinds.h"
+
+#include <string.h>
+
+#include "api/classes.h"
+#include "api/dialects/dialect.h"
+#include "api/hypernodes.h"
+#include "api/nodes.h"
+#include "api/pods.h"
+#include "api/take_over.h"
+#include "api/volumes.h"
+#include "base/buffer.h"
+#include "base/escape.h"
+
+enum {
+    FOLLOW = VERB_LIST | VERB_WATCH
+};
+
+/* In the order of enum kind_id. */
+const struct kind kinds[KIND_COUNT] = {
+    {
+        .id = KIND_NODE,
+        .name = "Node",
+        .group = "",
+        .versions = {"v1"},
+        .plural = "nodes",
+        .watched = true,
+        .rights = {{.verbs = FOLLOW}},
+        .type = &node_type,
+    },
+    {
+        .id = KIND_POD,
+        .name = "Pod",
+        .group = "",
+        .versions = {"v1"},
+        .plural = "pods",
+        .namespaced = true,
+        .watched = true,
+        .rights = {{.verbs = FOLLOW | VERB_GET | VERB_DELETE},
+                   {.verbs = VERB_CREATE, .subresource = "binding"},
+                   {.verbs = VERB_PATCH, .subresource = "status"}},
+        .type = &pod_type,
+    },
+    {
+        .id = KIND_NAMESPACE,
+        .name = "Namespace",
+        .group = "",
+        .versions = {"v1"},
+        .plural = "namespaces",
+        .watched = true,
+        .rights = {{.verbs = FOLLOW}},
+        .type = &namespace_type,
+    },
+    {
+        .id = KIND_PRIORITY_CLASS,
+        .name = "PriorityClass",
+        .group = "scheduling.k8s.io",
+        .versions = {"v1"},
+        .plural = "priorityclasses",
+        .watched = true,
+        .rights = {{.verbs = FOLLOW}},
+        .type = &priority_class_type,
+    },
+    /* Not watched, since the API server applies it to each pod. */
+    {
+        .id = KIND_RUNTIME_CLASS,
+        .name = "RuntimeClass",
+        .group = "node.k8s.io",
+        .versions = {"v1"},
+        .plural = "runtimeclasses",
+        .type = &runtime_class_type,
+    },
+    {
+        .id = KIND_CLAIM,
+        .name = "PersistentVolumeClaim",
+        .group = "",
+        .versions = {"v1"},
+        .plural = "persistentvolumeclaims",
+        .namespaced = true,
+        .watched = true,
+        .rights = {{.verbs = FOLLOW}},
+        .type = &claim_type,
+    },
+    {
+        .id = KIND_VOLUME,
+        .name = "PersistentVolume",
+        .group = "",
+        .versions = {"v1"},
+        .plural = "persistentvolumes",
+        .watched = true,
+        .rights = {{.verbs = FOLLOW}},
+        .type = &volume_type,
+    },
+    {
+        .id = KIND_JOB,
+        .name = "Job",
+        .group = "batch",
+        .versions = {"v1"},
+        .plural = "jobs",
+        .namespaced = true,
+        .watched = true,
+        .rights = {{.verbs = FOLLOW | VERB_PATCH}},
+        .type = &job_type,
+    },
+    {
+        .id = KIND_VOLCANO_GROUP,
+        .name = "PodGroup",
+        .group = "scheduling.volcano.sh",
+        .versions = {"v1beta1"},
+        .plural = "podgroups",
+        .namespaced = true,
+        .watched = true,
+        .custom = true,
+        .rights = {{.verbs = FOLLOW | VERB_PATCH}},
+        .type = &volcano_group_type,
+    },
+    {
+        .id = KIND_VOLCANO_JOB,
+        .name = "Job",
+        .group = "batch.volcano.sh",
+        .versions = {"v1alpha1"},
+        .plural = "jobs",
+        .namespaced = true,
+        .custom = true,
+        .type = &volcano_job_type,
+    },
+    {
+        .id = KIND_HYPERNODE,
+        .name = "HyperNode",
+        .group = "topology.volcano.sh",
+        .versions = {"v1alpha1"},
+        .plural = "hypernodes",
+        .watched = true,
+        .custom = true,
+        .rights = {{.verbs = FOLLOW}},
+        .type = &hypernode_type,
+    },
+    {
+        .id = KIND_COSCHEDULING_GROUP,
+        .name = "PodGroup",
+        .group = "scheduling.x-k8s.io",
+        .versions = {"v1alpha1"},
+        .plural = "podgroups",
+        .namespaced = true,
+        .watched = true,
+        .custom = true,
+        .rights = {{.verbs = FOLLOW | VERB_PATCH}, {.verbs = VERB_PATCH, .subresource = "status"}},
+        .type = &coscheduling_group_type,
+    },
+    {
+        .id = KIND_OLD_COSCHEDULING_GROUP,
+        .name = "PodGroup",
+        .group = "scheduling.sigs.k8s.io",
+        .versions = {"v1alpha1"},
+        .plural = "podgroups",
+        .namespaced = true,
+        .watched = true,
+        .custom = true,
+        .rights = {{.verbs = FOLLOW | VERB_PATCH}},
+        .type = &coscheduling_group_type,
+    },
+    {
+        .id = KIND_UPSTREAM_WORKLOAD,
+        .name = "Workload",
+        .group = "scheduling.k8s.io",
+        .versions = {"v1beta1", "v1alpha3", "v1alpha2", "v1alpha1"},
+        .plural = "workloads",
+        .namespaced = true,
+        .type = &workload_type,
+    },
+    {
+        .id = KIND_UPSTREAM_GROUP,
+        .name = "PodGroup",
+        .group = "scheduling.k8s.io",
+        .versions = {"v1beta1", "v1alpha3", "v1alpha2"},
+        .plural = "podgroups",
+        .namespaced = true,
+        .type = &upstream_group_type,
+    },
+    {
+        .id = KIND_EVENT,
+        .name = "Event",
+        .group = "",
+        .versions = {"v1"},
+        .plural = "events",
+        .namespaced = true,
+        .rights = {{.verbs = VERB_CREATE}},
+    },
+    {
+        .id = KIND_LEASE,
+        .name = "Lease",
+        .group = "coordination.k8s.io",
+        .versions = {"v1"},
+        .plural = "leases",
+        .namespaced = true,
+        .rights = {{.verbs = VERB_GET | VERB_CREATE | VERB_UPDATE, .reach = REACH_OWN_NAMESPACE},
+                   {.verbs = FOLLOW, .reach = REACH_RIVAL_LEASES, .take_over = TAKE_OVER_ALL}},
+    },
+    {
+        .id = KIND_CONFIG_MAP,
+        .name = "ConfigMap",
+        .group = "",
+        .versions = {"v1"},
+        .plural = "configmaps",
+        .namespaced = true,
+        .rights = {{.verbs =
+                        FOLLOW | VERB_GET | VERB_CREATE | VERB_UPDATE | VERB_PATCH | VERB_DELETE,
+                    .reach = REACH_OWN_NAMESPACE}},
+    },
+};
+
+/* Returns the version in `api_version` if its group is that of `kind`, else NULL. */
+static const char *version_in(const struct kind *kind, const char *api_version)
+{
+    const char *slash = strchr(api_version, '/');
+    size_t length = slash ? (size_t)(slash - api_version) : 0;
+
+    if (strncmp(kind->group, api_version, length) != 0 || kind->group[length])
+        return NULL;
+    return slash ? slash + 1 : api_version;
+}
+
+const struct kind *kind_find(const char *api_version, const char *name)
+{
+    for (size_t id = 0; id < KIND_COUNT; id++) {
+        if (strcmp(kinds[id].name, name) == 0 && version_in(&kinds[id], api_version))
+            return &kinds[id];
+    }
+    return NULL;
+}
+
+bool kind_has_version(const struct kind *kind, const char *api_version)
+{
+    const char *version = version_in(kind, api_version);
+
+    return version && word_index(version, kind->versions) >= 0;
+}
+
+void kind_write_api_version(struct buffer *out, const struct kind *kind)
+{
+    buffer_printf(out, "%s%s%s", kind->group, *kind->group ? "/" : "", kind->versions[0]);
+}
+
+void kind_write_path(struct buffer *out, const struct kind *kind, const char *namespace,
+                     const char *name)
+{
+    buffer_add(out, *kind->group ? "/apis/" : "/api/");
+    kind_write_api_version(out, kind);
+    if (namespace && kind->namespaced) {
+        buffer_add(out, "/namespaces/");
+        escape_url(out, namespace);
+    }
+    buffer_printf(out, "/%s", kind->plural);
+    if (name) {
+        buffer_add(out, "/");
+        escape_url(out, name);
+    }
+}
+
+const char *verb_name(enum verb verb)
+{
+    static const char *const names[VERB_COUNT] = {"get",    "list",  "watch", "create",
+                                                  "update", "patch", "delete"};
+
+    return names[__builtin_ctz(verb)];
+}

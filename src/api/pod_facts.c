@@ -1,0 +1,199 @@
+/* From a pod's record to the model's pod. */
+#include <string.h>
+
+#include "api/classes.h"
+#include "api/dialects/job.h"
+#include "api/groups.h"
+#include "api/pods.h"
+#include "api/take_over.h"
+#include "base/arena.h"
+
+bool scheduler_is_own(const struct store *store, const char *scheduler)
+{
+    for (size_t i = 0; i < store->own_names.count; i++) {
+        if (strcmp(scheduler, store->own_names.items[i]) == 0)
+            return true;
+    }
+    return false;
+}
+
+/* Returns whether Muster would choose a node for the pod, or has done so. */
+static bool is_placed_here(const struct store *store, const struct pod_record *pod)
+{
+    return pod->served || (store->mode == STORE_PLAN && !pod->node);
+}
+
+/* Returns the group that the pod is in; its dialect is NULL if it is in none. */
+static struct link resolve_link(const struct store *store, const struct pod_record *pod)
+{
+    struct link link = pod->spec.link;
+
+    if (link.dialect && (!link.dialect->resolve || link.dialect->resolve(store, pod, &link)))
+        return link;
+    if (is_placed_here(store, pod) && (!pod_record_is_finished(pod) || pod->refused))
+        return (struct link){.dialect = &single_dialect, .name = pod->record.name};
+    return (struct link){0};
+}
+
+static struct obstacle find_obstacle(struct arena *arena, const struct pod_record *pod,
+                                     bool suspended)
+{
+    const char *name = pod->record.name;
+
+    if (pod->record.fault)
+        return (struct obstacle){REASON_INVALID, pod->record.fault};
+    if (pod->spec.device_claim)
+        return (struct obstacle){
+            REASON_INVALID,
+            arena_printf(arena,
+                         "pod %s has the device claim %s, and Muster does not allocate DRA "
+                         "devices",
+                         name, pod->spec.device_claim),
+        };
+    if (pod->spec.gate)
+        return (struct obstacle){
+            REASON_SCHEDULING_GATED,
+            arena_printf(arena, "pod %s has the scheduling gate %s", name, pod->spec.gate),
+        };
+    if (suspended)
+        return (struct obstacle){
+            REASON_SCHEDULING_GATED,
+            arena_printf(arena, "Job %s is suspended", pod->controller.name),
+        };
+    return (struct obstacle){0};
+}
+
+/* Most pods have nothing to add to their spec, and get no second arena. */
+static void constrain(struct store *store, struct pod_record *pod)
+{
+    const struct pod_spec *spec = &pod->spec;
+    bool placed_here = is_placed_here(store, pod);
+    bool waits = placed_here && !pod->node;
+    bool suspended = waits && job_holds_back(store, pod);
+    bool hindered = waits && (pod->record.fault || spec->device_claim || spec->gate || suspended);
+
+    pod->shape = spec->shape;
+    pod->obstacle = (struct obstacle){0};
+    if (!hindered && !spec->runtime_class && !(placed_here && spec->claims.count))
+        return;
+
+    struct arena *arena = record_renew(store, &pod->record);
+    struct obstacle of_volumes = {0};
+
+    if (spec->runtime_class)
+        pod->shape = runtime_class_apply(store, arena, pod->shape, spec->runtime_class);
+    if (placed_here)
+        of_volumes = volumes_apply(store, arena, pod, &pod->shape);
+    if (waits)
+        pod->obstacle = hindered ? find_obstacle(arena, pod, suspended) : of_volumes;
+}
+
+void pod_await_publishing(struct store *store, struct pod_record *pod)
+{
+    if (!pod->unpublished)
+        list_add(&store->unpublished, pod);
+    pod->unpublished = true;
+}
+
+void pod_derive(struct store *store, struct record *record)
+{
+    struct pod_record *pod = (struct pod_record *)record;
+    const char *scheduler = pod->spec.scheduler;
+
+    pod->served = scheduler_is_own(store, scheduler) ||
+                  (take_over_of_scheduler(scheduler) & store->take_over);
+    constrain(store, pod);
+
+    struct link link = resolve_link(store, pod);
+
+    group_move(pod, link.dialect ? group_touch(store, record->namespace, &link) : NULL);
+    if (pod->rival && !list_has(&store->rivals, pod)) {
+        list_add(&store->rivals, pod);
+        store->all_groups_stale = true;
+    }
+    pod_await_publishing(store, pod);
+}
+
+static struct pod_facts facts_of(const struct pod_record *pod, struct gang *gang)
+{
+    return (struct pod_facts){
+        .namespace = pod->record.namespace,
+        .name = pod->record.name,
+        .uid = pod->record.uid,
+        .labels = pod->spec.labels,
+        .shape = pod->shape,
+        .gang = gang,
+        .role = pod->spec.role,
+        .rank = pod->spec.rank,
+        .node = pod->node,
+        .phase = pod->phase,
+        .created = pod->record.created,
+        .started = pod->started,
+        .gone_by = pod->record.gone_by,
+        .evictable = pod->served,
+        .controlled = pod->controller.name,
+        .refused = pod->refused,
+        .obstacle = pod->obstacle,
+    };
+}
+
+static void unpublish(struct store *store, struct pod_record *pod)
+{
+    if (!pod->pod)
+        return;
+
+    struct pod_facts last = pod->pod->facts;
+
+    /* It may have succeeded and been deleted since the last sync, and its gang has to know. */
+    if (pod->phase == POD_SUCCEEDED && last.gang) {
+        last.phase = POD_SUCCEEDED;
+        cluster_update_pod(store->cluster, pod->pod, &last);
+    }
+    cluster_remove_pod(store->cluster, pod->pod);
+    pod->pod = NULL;
+}
+
+void pod_publish(struct store *store, struct pod_record *pod)
+{
+    struct pod_facts facts = facts_of(pod, pod->group ? pod->group->gang : NULL);
+    bool holds_room = pod->node && !pod_record_is_finished(pod);
+    bool is_member = facts.gang && (pod->node || is_placed_here(store, pod));
+
+    pod->unpublished = false;
+    if (!holds_room && !is_member) {
+        unpublish(store, pod);
+    } else if (pod->pod) {
+        cluster_update_pod(store->cluster, pod->pod, &facts);
+    } else {
+        pod->pod = cluster_add_pod(store->cluster, &facts);
+        pod->pod->record = pod;
+    }
+}
+
+void pod_inherit(struct record *record, struct record *old)
+{
+    struct pod_record *pod = (struct pod_record *)record;
+    struct pod_record *before = (struct pod_record *)old;
+
+    if (strcmp(record->uid, old->uid) != 0)
+        return;
+    pod->pod = before->pod;
+    pod->group = before->group;
+    pod->index = before->index;
+    before->pod = NULL;
+    before->group = NULL;
+    if (pod->pod)
+        pod->pod->record = pod;
+    if (pod->group)
+        pod->group->members.items[pod->index] = pod;
+}
+
+void pod_forget(struct store *store, struct record *record)
+{
+    struct pod_record *pod = (struct pod_record *)record;
+
+    unpublish(store, pod);
+    group_move(pod, NULL);
+    if (pod->rival && list_remove(&store->rivals, pod))
+        store->all_groups_stale = true;
+}

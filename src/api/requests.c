@@ -1,0 +1,286 @@
+#include "api/requests.h"
+
+#include <stdlib.h>
+#include <string.h>
+
+#include "base/alloc.h"
+#include "base/arena.h"
+#include "base/json.h"
+#include "base/number.h"
+#include "base/text.h"
+#include "model/quantity.h"
+
+struct entry {
+    const char *resource;
+    struct quantity quantity;
+};
+
+/* Exact quantities by resource, in scratch memory. A zeroed tally is empty. */
+struct tally {
+    struct entry *entries;
+    size_t count;
+};
+
+/* How a quantity joins the one that a tally has. */
+typedef struct quantity combine(struct quantity has, struct quantity given);
+
+static struct quantity keep(struct quantity has, struct quantity given)
+{
+    (void)given;
+    return has;
+}
+
+static struct quantity overwrite(struct quantity has, struct quantity given)
+{
+    return keep(given, has);
+}
+
+static void tally_put(struct fields *fields, struct tally *tally, struct entry entry, combine *how)
+{
+    enum {
+        STEP = 8
+    };
+
+    for (size_t i = 0; i < tally->count; i++) {
+        if (strcmp(tally->entries[i].resource, entry.resource) == 0) {
+            tally->entries[i].quantity = how(tally->entries[i].quantity, entry.quantity);
+            return;
+        }
+    }
+    if (tally->count == RESOURCES_MAX) {
+        fields_fail(fields, NULL, "it names more than %d resources", RESOURCES_MAX);
+        return;
+    }
+    if (tally->count % STEP == 0) {
+        struct entry *larger = arena_alloc(fields->scratch, tally->count + STEP, sizeof(*larger));
+
+        for (size_t i = 0; i < tally->count; i++)
+            larger[i] = tally->entries[i];
+        tally->entries = larger;
+    }
+    tally->entries[tally->count++] = entry;
+}
+
+static void tally_merge(struct fields *fields, struct tally *tally, const struct tally *other,
+                        combine *how)
+{
+    for (size_t i = 0; i < other->count; i++)
+        tally_put(fields, tally, other->entries[i], how);
+}
+
+static bool read_quantity(struct fields *fields, const struct json *value,
+                          struct quantity *quantity)
+{
+    int64_t whole = 0;
+    struct error err;
+
+    *quantity = (struct quantity){0};
+    if (json_type(value) == JSON_NULL)
+        return true;
+    if (json_int(value, &whole) && whole >= 0) {
+        quantity->units = whole;
+        return true;
+    }
+    if (quantity_parse(value_text(fields, value), quantity, &err) == 0)
+        return true;
+    fields_fail(fields, value, "%s", err.message);
+    return false;
+}
+
+static void tally_read(struct fields *fields, struct tally *tally, const struct json *map,
+                       combine *how)
+{
+    for (const struct json *one = json_first(map); one; one = json_next(one)) {
+        struct entry entry = {.resource = json_key(one)};
+
+        if (read_quantity(fields, one, &entry.quantity))
+            tally_put(fields, tally, entry, how);
+    }
+}
+
+static int compare_resources(const void *a, const void *b)
+{
+    return strcmp(((const struct amount *)a)->resource, ((const struct amount *)b)->resource);
+}
+
+static struct amounts tally_round(const struct parts *parts, const struct tally *tally)
+{
+    struct amount *items = arena_alloc(parts->arena, tally->count, sizeof(*items));
+    size_t count = 0;
+
+    for (size_t i = 0; i < tally->count; i++) {
+        const struct entry *entry = &tally->entries[i];
+        int64_t value = quantity_amount(entry->quantity, entry->resource);
+
+        if (value > 0)
+            items[count++] = (struct amount){parts_intern(parts, entry->resource), value};
+    }
+    qsort(items, count, sizeof(*items), compare_resources);
+    return (struct amounts){.items = items, .count = count};
+}
+
+struct amounts amounts_read(const struct parts *parts, const struct json *map)
+{
+    struct tally tally = {0};
+
+    tally_read(parts->fields, &tally, map, overwrite);
+    return tally_round(parts, &tally);
+}
+
+struct amounts amounts_add(const struct parts *parts, const struct amounts *a,
+                           const struct amounts *b)
+{
+    struct amount *items = arena_alloc(parts->arena, a->count + b->count, sizeof(*items));
+    size_t count = 0;
+
+    for (size_t i = 0; i < a->count + b->count; i++) {
+        const char *resource = (i < a->count ? a->items[i] : b->items[i - a->count]).resource;
+        int64_t in_a = amounts_get(a, resource);
+
+        if (i < a->count || in_a == 0)
+            items[count++] = (struct amount){parts_intern(parts, resource),
+                                             add_saturating(in_a, amounts_get(b, resource))};
+    }
+    qsort(items, count, sizeof(*items), compare_resources);
+    return (struct amounts){.items = items, .count = count};
+}
+
+bool container_is_sidecar(struct fields *fields, const struct json *container)
+{
+    return text_compare(field_text(fields, container, "restartPolicy"), "Always") == 0;
+}
+
+/* Returns requests, with a limit standing in for each that is missing. */
+static struct tally read_resources(struct fields *fields, const struct json *resources)
+{
+    static const char *const keys[] = {"requests", "limits", "claims", NULL};
+    struct tally tally = {0};
+
+    for (const struct json *one = json_first(resources); one; one = json_next(one)) {
+        if (word_index(json_key(one), keys) < 0)
+            fields_fail(fields, one, "expected only requests, limits and claims here");
+    }
+    tally_read(fields, &tally, field_object(fields, resources, "requests"), overwrite);
+    tally_read(fields, &tally, field_object(fields, resources, "limits"), keep);
+    return tally;
+}
+
+static const struct json *find_status(const struct json *statuses, const struct json *container)
+{
+    const char *name = json_string(json_get(container, "name"));
+
+    for (const struct json *one = json_first(statuses); name && one; one = json_next(one)) {
+        const char *its_name = json_string(json_get(one, "name"));
+
+        if (its_name && strcmp(its_name, name) == 0)
+            return one;
+    }
+    return NULL;
+}
+
+/* While it is resized in place, a container takes the most that it has or may get. */
+static struct tally read_container(const struct reading *reading, const struct json *container,
+                                   const struct json *statuses)
+{
+    struct fields *fields = reading->fields;
+    struct tally tally = read_resources(fields, field_object(fields, container, "resources"));
+    const struct json *status = find_status(statuses, container);
+    const struct json *enacted = field_object(fields, status, "resources");
+
+    if (!enacted)
+        return tally;
+
+    const struct json *pending = reading_condition(reading, "PodResizePending");
+
+    if (text_compare(field_text(fields, pending, "reason"), "Infeasible") == 0)
+        tally = (struct tally){0};
+    tally_read(fields, &tally, field_object(fields, enacted, "requests"), quantity_max);
+    tally_read(fields, &tally, field_object(fields, status, "allocatedResources"), quantity_max);
+    return tally;
+}
+
+static const struct json *first_container(const struct reading *reading, const char *key)
+{
+    const struct json *containers = field_objects(reading->fields, reading->spec, key);
+
+    if (json_count(containers) <= CONTAINERS_MAX)
+        return json_first(containers);
+    fields_fail(reading->fields, containers, "there are more than %d", CONTAINERS_MAX);
+    return NULL;
+}
+
+/* Returns the most that the containers use at any one time. */
+static struct tally read_containers(const struct reading *reading)
+{
+    struct fields *fields = reading->fields;
+    const struct json *statuses = field_objects(fields, reading->status, "initContainerStatuses");
+    const struct json *container = first_container(reading, "initContainers");
+    struct tally running = {0};
+    struct tally peak = {0};
+
+    for (; container; container = json_next(container)) {
+        bool sidecar = container_is_sidecar(fields, container);
+        struct tally own = read_container(reading, container, sidecar ? statuses : NULL);
+
+        if (sidecar) {
+            tally_merge(fields, &running, &own, quantity_add);
+        } else {
+            tally_merge(fields, &own, &running, quantity_add);
+            tally_merge(fields, &peak, &own, quantity_max);
+        }
+    }
+    statuses = field_objects(fields, reading->status, "containerStatuses");
+    for (container = first_container(reading, "containers"); container;
+         container = json_next(container)) {
+        struct tally own = read_container(reading, container, statuses);
+
+        tally_merge(fields, &running, &own, quantity_add);
+    }
+    tally_merge(fields, &running, &peak, quantity_max);
+    return running;
+}
+
+static void apply_pod_level(struct fields *fields, struct tally *total, const struct json *map,
+                            combine *how)
+{
+    struct tally given = {0};
+
+    tally_read(fields, &given, map, overwrite);
+    for (size_t i = 0; i < given.count; i++) {
+        const char *resource = given.entries[i].resource;
+
+        if (strcmp(resource, RESOURCE_CPU) == 0 || strcmp(resource, "memory") == 0 ||
+            strstr(resource, "hugepages-") == resource)
+            tally_put(fields, total, given.entries[i], how);
+    }
+}
+
+struct amounts requests_read(const struct parts *parts, const struct reading *reading)
+{
+    struct fields *fields = reading->fields;
+    const struct json *pod_level = field_object(fields, reading->spec, "resources");
+    struct tally total = read_containers(reading);
+
+    apply_pod_level(fields, &total, field_object(fields, pod_level, "requests"), overwrite);
+    apply_pod_level(fields, &total, field_object(fields, pod_level, "limits"), keep);
+    tally_read(fields, &total, field_object(fields, reading->spec, "overhead"), quantity_add);
+    tally_put(fields, &total, (struct entry){RESOURCE_PODS, {.units = 1}}, overwrite);
+    return tally_round(parts, &total);
+}
+
+const char *requests_accelerator(const struct amounts *requests)
+{
+    /* Parts of the names that device plugins give, the surest first. */
+    static const char *const marks[] = {
+        "/gpu", "nvidia.com/mig-", "/tpu",           "/neuron", "/gaudi", "/Ascend", "/npu", "/mlu",
+        "/dcu", "/vgpu",           "gpu.intel.com/",
+    };
+
+    for (size_t mark = 0; mark < ARRAY_LEN(marks); mark++) {
+        for (size_t i = 0; i < requests->count; i++) {
+            if (strstr(requests->items[i].resource, marks[mark]))
+                return requests->items[i].resource;
+        }
+    }
+    return NULL;
+}

@@ -1,0 +1,22 @@
+/* From the notes that bear on a gang to its rules. Each is taken from the group object, else from
+ * the pods, else from the Namespace, else from the config; an empty value turns it off. Among pods
+ * the newest counts, so that a job can be changed as its pods are replaced. */
+#pragma once
+
+#include "api/findings.h"
+#include "api/notes.h"
+#include "model/gang.h"
+
+struct group;
+
+struct ruling {
+    struct gang_rules rules;
+    const char *queue;
+    const struct note *min_members; /* From the group object or the pods; may be NULL. */
+    int minimum;                    /* Its value, or 0. */
+};
+
+/* Returns what the notes say, given those of the group object. Strings are held by the arena of
+ * `findings`, to which it adds. */
+struct ruling rules_derive(const struct group *group, const struct notes *declared,
+                           struct findings *findings);
