@@ -32,8 +32,11 @@ spec:
           args:
             - run
             - --config=/etc/muster/config.yaml
-            - --listen=[::]:8080
+            - --listen=[$(POD_IP)]:8080
 {{takeOverArguments}}
+          env:
+            # The pod's own address is right on IPv4 and IPv6 clusters alike.
+            - {name: POD_IP, valueFrom: {fieldRef: {fieldPath: status.podIP}}}
           ports:
             - {name: http, containerPort: 8080}
           livenessProbe:

@@ -48,7 +48,7 @@ class Replica:
             kubeconfig = plane.write_kubeconfig(self._name, user or {"token": mint_token(plane)})
             flags = (f"--kubeconfig={kubeconfig}", *flags)
         self.process = plane.workspace.spawn(
-            self._name, *launcher, PROGRAM, "run", f"--listen=127.0.0.1:{self._port}",
+            self._name, *launcher, PROGRAM, "run", f"--listen=[127.0.0.1]:{self._port}",
             f"--config={self.configure(config)}", *flags, environment=environment)
 
     def configure(self, config: Object | str) -> Path:
