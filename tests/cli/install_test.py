@@ -1,0 +1,34 @@
+import re
+
+from tests.cli.case import CommandTest
+
+
+def crds_in(manifests):
+    return set(re.findall(r"kind: CustomResourceDefinition\nmetadata:\n  name: (\S+)", manifests))
+
+
+class InstallTest(CommandTest):
+    def test_by_default_it_takes_over_nothing(self):
+        manifests = self.muster("install").stdout
+        self.assertEqual(crds_in(manifests), set())
+        for absent in ("--take-over", "resourceNames", "{{"):
+            self.assertNotIn(absent, manifests)
+
+    def test_says_that_there_is_no_image_unless_one_is_given(self):
+        self.assertIn("no image is published", self.muster("install").stderr)
+        done = self.muster("install", "--image", "example.com/muster:1")
+        self.assertEqual(done.stderr, "")
+        self.assertIn('image: "example.com/muster:1"\n', done.stdout)
+
+    def test_adds_only_what_belongs_to_the_systems_that_are_named(self):
+        done = self.muster("install", "--take-over=coscheduling", "--with-crds")
+        self.assertEqual(crds_in(done.stdout), {"podgroups.scheduling.x-k8s.io"})
+        self.assertEqual(re.findall(r"--take-over=(\w+)", done.stdout), ["coscheduling"])
+        self.assertIn("- scheduler-plugins-scheduler\n", done.stdout)
+        self.assertNotIn("vc-scheduler", done.stdout)
+
+    def test_says_what_is_not_taken_over(self):
+        done = self.muster("install", "--take-over=volcano", "--take-over=kueue")
+        self.assertEqual(crds_in(done.stdout), set())
+        self.assertIn("its Jobs get no pods", done.stderr)
+        self.assertIn("nothing of Kueue", done.stderr)
