@@ -1,0 +1,18 @@
+/* Any members that meet a gang's minimum, and each role's, will do. This tries them: first those of
+ * the lowest ranks, and then the other selections, from the smallest pods up. */
+#pragma once
+
+#include "engine/demand.h"
+
+struct choice {
+    const struct member *members; /* If they fit: in the order of the answer's nodes. */
+    int count;
+    struct answer answer; /* For all selections together. */
+};
+
+/* Looks for `need` of the demand's members that fit. The result lives in `arena`. */
+struct choice choose(struct searcher *searcher, const struct demand *demand, int need,
+                     struct arena *arena);
+
+/* As choose(), in the cluster as it is and in the scratch arena, counting toward the round's work. */
+struct choice choose_now(struct engine *engine, const struct demand *demand, int need);

@@ -1,0 +1,179 @@
+#include "engine/claim.h"
+
+#include "base/arena.h"
+#include "base/timestamp.h"
+#include "engine/choose.h"
+#include "engine/life/life.h"
+#include "engine/life/review.h"
+#include "engine/life/stop.h"
+#include "engine/state.h"
+#include "model/cluster.h"
+#include "model/ledger.h"
+
+#define LONGEST_CLAIM (30 * MINUTE)
+#define CLAIM_CHECK (5 * SECOND) /* A pod that misses its deletion deadline causes no event. */
+
+static bool is_leaving(const struct engine *engine, const struct hold *hold)
+{
+    if (hold->kind == HOLD_TERMINATING)
+        return hold->pod->facts.gone_by > engine->now;
+    return hold->kind == HOLD_BOUND && hold->pod->eviction_asked;
+}
+
+static struct list leaving_holds(const struct engine *engine)
+{
+    const struct ledger *ledger = engine->cluster->ledger;
+    struct list holds = {0};
+
+    for (size_t i = 0; i < ledger->entry_count; i++) {
+        if (is_leaving(engine, ledger->entries[i].hold))
+            list_add(&holds, ledger->entries[i].hold);
+    }
+    return holds;
+}
+
+/* A rival has its pods, lacks room as this gang does, and can be released. It must come later in
+ * the order, unless this gang is one that cannot be released in its stead. */
+static bool is_rival(struct engine *engine, const struct life *life, const struct roster *own,
+                     const struct life *other)
+{
+    if (other == life || other->shortfall.claiming || own->bound == 0 ||
+        (own->bare == 0 && life_compare(other, life) < 0))
+        return false;
+
+    struct roster roster = roster_take(other, engine->now);
+
+    if (roster.bound == 0 || roster.bare > 0 || roster.preparing > 0 || roster.binding > 0)
+        return false;
+
+    struct demand demand = demand_make(engine, other, &roster, FOR_REPAIR);
+    size_t mark = ledger_mark(engine->cluster->ledger);
+
+    seats_lift(&other->seats, engine->cluster);
+
+    bool is_blocked = demand.obstacle.reason == REASON_NONE &&
+                      choose_now(engine, &demand, demand.need).answer.verdict != VERDICT_FITS;
+
+    ledger_undo(engine->cluster->ledger, mark);
+    return is_blocked;
+}
+
+static struct list find_rivals(struct engine *engine, const struct life *life,
+                               const struct roster *roster)
+{
+    struct list rivals = {0};
+
+    for (size_t i = 0; i < engine->repairs.count; i++) {
+        if (is_rival(engine, life, roster, engine->repairs.items[i]))
+            list_add(&rivals, engine->repairs.items[i]);
+    }
+    list_sort(&rivals, life_compare);
+    return rivals;
+}
+
+static void lift_rival(struct engine *engine, const struct life *rival)
+{
+    for (size_t i = 0; i < rival->gang->pods.count; i++) {
+        const struct pod *pod = rival->gang->pods.items[i];
+
+        if (pod_is_active(pod) && !pod->eviction_asked)
+            ledger_remove(engine->cluster->ledger, pod->hold);
+    }
+    seats_lift(&rival->seats, engine->cluster);
+}
+
+static struct choice choose_without(struct engine *engine, const struct life *life,
+                                    const struct demand *demand, const struct list *holds,
+                                    const struct list *rivals)
+{
+    struct ledger *ledger = engine->cluster->ledger;
+    size_t mark = ledger_mark(ledger);
+
+    seats_lift(&life->seats, engine->cluster);
+    for (size_t i = 0; i < holds->count; i++)
+        ledger_remove(ledger, holds->items[i]);
+    for (size_t i = 0; i < rivals->count; i++) {
+        if (rivals->items[i])
+            lift_rival(engine, rivals->items[i]);
+    }
+
+    struct choice choice = choose_now(engine, demand, demand->need);
+
+    ledger_undo(ledger, mark);
+    return choice;
+}
+
+/* Takes off the list each rival that the gang can do without, the earliest in order first. */
+static struct choice spare_rivals(struct engine *engine, const struct life *life,
+                                  const struct demand *demand, const struct list *holds,
+                                  struct list *rivals)
+{
+    struct choice best = choose_without(engine, life, demand, holds, rivals);
+
+    for (size_t i = 0; i < rivals->count && best.answer.verdict == VERDICT_FITS; i++) {
+        void *rival = rivals->items[i];
+
+        rivals->items[i] = NULL;
+
+        struct choice choice = choose_without(engine, life, demand, holds, rivals);
+
+        if (choice.answer.verdict == VERDICT_FITS)
+            best = choice;
+        else
+            rivals->items[i] = rival;
+    }
+    return best;
+}
+
+static void stake(struct engine *engine, struct life *life, const struct choice *choice,
+                  const struct list *rivals)
+{
+    const struct gang_facts *facts = &life->gang->facts;
+
+    for (size_t i = 0; i < rivals->count; i++) {
+        if (!rivals->items[i])
+            continue;
+        stop_gang(engine, rivals->items[i],
+                  arena_printf(engine->scratch, "it was partly bound, and in the way of %s/%s, which is completed first", facts->namespace, facts->name), false);
+        review(engine, rivals->items[i]);
+    }
+    seats_release(&life->seats, engine->cluster);
+    for (int i = 0; i < choice->count; i++) {
+        struct seat seat = {choice->answer.nodes[i], choice->members[i].pod->facts.shape};
+
+        seats_keep(&life->seats, engine->cluster, life->gang, seat);
+    }
+    life->shortfall.claiming = true;
+    if (!life->shortfall.claimed_at)
+        life->shortfall.claimed_at = engine->now;
+    life_wake_by(engine, life, engine->now + CLAIM_CHECK);
+}
+
+void claim_drop(struct engine *engine, struct life *life)
+{
+    if (life->shortfall.claiming)
+        seats_release(&life->seats, engine->cluster);
+    life->shortfall.claiming = false;
+}
+
+bool claim_room(struct engine *engine, struct life *life, const struct demand *demand,
+                const struct roster *roster)
+{
+    int64_t since = life->shortfall.claimed_at;
+    struct list holds = leaving_holds(engine);
+    struct list rivals = find_rivals(engine, life, roster);
+    bool claimed = false;
+
+    if ((holds.count > 0 || rivals.count > 0) && (!since || engine->now < since + LONGEST_CLAIM)) {
+        struct choice choice = spare_rivals(engine, life, demand, &holds, &rivals);
+
+        claimed = choice.answer.verdict == VERDICT_FITS;
+        if (claimed)
+            stake(engine, life, &choice, &rivals);
+    }
+    if (!claimed)
+        claim_drop(engine, life);
+    list_free(&holds);
+    list_free(&rivals);
+    return claimed;
+}

@@ -1,0 +1,18 @@
+/* A claim keeps room that is still occupied for a gang under repair: that of pods which are on their
+ * way out and, where partly bound gangs block each other, that of the later ones, which let go. */
+#pragma once
+
+#include <stdbool.h>
+
+struct demand;
+struct engine;
+struct life;
+struct roster;
+
+/* Claims room for a demand that does not fit now, releasing no more gangs than it must. Returns
+ * whether it could; if not, an earlier claim is dropped. */
+bool claim_room(struct engine *engine, struct life *life, const struct demand *demand,
+                const struct roster *roster);
+
+/* Drops the gang's claim, if it has one. */
+void claim_drop(struct engine *engine, struct life *life);

@@ -1,0 +1,230 @@
+#include "engine/demand.h"
+
+#include "base/arena.h"
+#include "base/buffer.h"
+#include "base/number.h"
+#include "base/text.h"
+#include "base/timestamp.h"
+#include "engine/layout.h"
+#include "engine/life/life.h"
+#include "engine/state.h"
+#include "model/cluster.h"
+#include "model/ledger.h"
+#include "model/topology.h"
+
+/* A demand is made only when no attempt is under way, or to enlarge one from this very round. */
+static bool is_choosable(const struct pod *pod)
+{
+    return roster_is_ready(pod) || (pod->hold && pod->hold->kind == HOLD_PREPARING);
+}
+
+static bool has_node(const struct pod *pod)
+{
+    return pod_is_active(pod) || (pod->hold && pod->hold->kind == HOLD_BINDING);
+}
+
+static bool has_node_or_may_get_one(const struct pod *pod)
+{
+    return has_node(pod) || is_choosable(pod);
+}
+
+static bool exists(const struct pod *pod)
+{
+    return pod_is_active(pod) || pod_is_unbound(pod);
+}
+
+/* Lists the members, and returns how many have a rank. */
+static int list_members(struct demand *demand, const struct gang *gang, struct arena *arena)
+{
+    struct list pods = {
+        .items = arena_copy(arena, gang->pods.items, gang->pods.count, sizeof(void *)),
+        .count = gang->pods.count,
+    };
+    struct member *anchors = arena_alloc(arena, pods.count, sizeof(*anchors));
+    int size = demand->request.layout.segment_level == NO_LEVEL ? 0 : gang->facts.rules.segment_size;
+    int rank = 0;
+
+    list_sort(&pods, pod_compare_rank);
+    demand->ready = arena_alloc(arena, pods.count, sizeof(*demand->ready));
+    demand->request.anchors = anchors;
+    for (size_t i = 0; i < pods.count; i++) {
+        struct pod *pod = pods.items[i];
+        const struct pod *first = pods.items[0];
+        bool is_ranked = (exists(pod) || pod->facts.phase == POD_SUCCEEDED) &&
+                         (pod->facts.shape->accelerator || !first->facts.shape->accelerator);
+        struct member member = {.pod = pod, .segment = is_ranked && size ? rank / size : -1};
+
+        rank += is_ranked;
+        if (has_node(pod)) {
+            member.node = pod->hold->node;
+            anchors[demand->request.anchor_count++] = member;
+        } else if (is_choosable(pod)) {
+            demand->ready[demand->ready_count++] = member;
+        }
+    }
+    return rank;
+}
+
+int demand_whole_segments(const struct demand *demand, int need)
+{
+    int size = demand->request.layout.segment_size;
+    int ranked = 0;
+    int placed = 0;
+
+    while (ranked < demand->ready_count && demand->ready[ranked].segment >= 0)
+        ranked++;
+
+    int count = (int)max64(0, need - (demand->ready_count - ranked));
+
+    for (size_t i = 0; i < demand->role_count; i++) {
+        for (int at = 0, lack = demand->roles[i].count; at < ranked && lack > 0; at++) {
+            lack -= demand->ready[at].pod->facts.role == demand->roles[i].role;
+            count = (int)max64(count, demand->ready[at].pod->facts.role == demand->roles[i].role ? at + 1 : 0);
+        }
+    }
+    for (int i = 0; i < demand->request.anchor_count; i++)
+        placed += demand->request.anchors[i].segment >= 0;
+    /* Replacements only fill the gaps in segments that have begun. */
+    if (placed % size != 0 && count <= ranked)
+        return (int)min64(count + (size - (placed + count) % size) % size, ranked);
+    return count + (size - count % size) % size;
+}
+
+static struct obstacle check_segments(const struct demand *demand, const struct gang *gang,
+                                      int ranked, struct arena *arena)
+{
+    int size = gang->facts.rules.segment_size;
+    int members = demand->ready_count + demand->request.anchor_count;
+    int unranked = (int)max64(0, members - ranked);
+    int wanted = demand_whole_segments(demand, demand->need);
+
+    if (ranked % size != 0 && (gang->facts.minimum - unranked) % size != 0) {
+        return (struct obstacle){REASON_INVALID, arena_printf(arena, "its %d ranks do not divide into segments of \"%d\"", ranked, size)};
+    }
+    if (wanted > demand->ready_count || (wanted > 0 && demand->ready[wanted - 1].segment < 0)) {
+        return (struct obstacle){REASON_WAITING_FOR_PODS, arena_printf(arena, "it has too few pods for a whole segment of %d", size)};
+    }
+    return (struct obstacle){0};
+}
+
+static struct obstacle pod_obstacle(const struct pod *pod, struct arena *arena)
+{
+    const struct obstacle *obstacle = &pod->facts.obstacle;
+
+    return (struct obstacle){obstacle->reason, arena_printf(arena, "pod %s: %s", pod->facts.name, obstacle->message)};
+}
+
+/* Returns why the gang lacks the members for `minimum`, if it does. */
+static struct obstacle check_members(const struct life *life, const struct roster *roster,
+                                     int minimum, struct arena *arena)
+{
+    const struct gang_facts *facts = &life->gang->facts;
+    int usable = roster->bound + roster->succeeded + roster->binding + roster->preparing + roster->ready;
+    bool is_hindered = usable < minimum;
+
+    if (usable + roster->hindered < minimum) {
+        return (struct obstacle){REASON_WAITING_FOR_PODS, arena_printf(arena, "it has %d of the %d pod%s that it needs", usable + roster->hindered, minimum, plural(minimum))};
+    }
+    for (size_t i = 0; minimum == facts->minimum && i < facts->role_count; i++) {
+        const struct role_minimum *role = &facts->roles[i];
+        int lack = roster_role_lack(life, role->role, role->count, exists);
+
+        if (lack > 0) {
+            return (struct obstacle){REASON_WAITING_FOR_PODS, arena_printf(arena, "it has %d of the %d pod%s that role %s needs", role->count - lack, role->count, plural(role->count), role->role)};
+        }
+        is_hindered |= roster_role_lack(life, role->role, role->count, has_node_or_may_get_one) > 0;
+    }
+    return is_hindered && roster->worst ? pod_obstacle(roster->worst, arena) : (struct obstacle){0};
+}
+
+static struct obstacle check_gang(const struct life *life, const struct roster *roster,
+                                  struct arena *arena)
+{
+    const struct gang_facts *facts = &life->gang->facts;
+
+    if (facts->obstacle.reason == REASON_INVALID)
+        return facts->obstacle;
+    if (roster->worst && roster->worst->facts.obstacle.reason == REASON_INVALID)
+        return pod_obstacle(roster->worst, arena);
+    if (facts->minimum > GANG_SIZE_MAX || roster->ready > GANG_SIZE_MAX) {
+        return (struct obstacle){REASON_INVALID, arena_printf(arena, "it asks for %d pods, and a gang may have at most %d", (int)max64(facts->minimum, roster->ready), GANG_SIZE_MAX)};
+    }
+    return facts->obstacle;
+}
+
+static struct obstacle check_time(const struct engine *engine, const struct life *life)
+{
+    struct buffer message = {0};
+
+    if (engine->settings.paused)
+        return (struct obstacle){REASON_PAUSED, "Muster is paused by its config"};
+    if (life->record.retry_at <= engine->now)
+        return (struct obstacle){0};
+    buffer_add(&message, "it tries again at ");
+    timestamp_write(&message, life->record.retry_at);
+    buffer_printf(&message, ", after a failed attempt%s%s", life->setback ? ": " : "",
+                  life->setback ? life->setback : "");
+    return (struct obstacle){REASON_BACKING_OFF, buffer_finish(&message, engine->scratch)};
+}
+
+static void count_need(struct demand *demand, const struct life *life, const struct roster *roster,
+                       int minimum, struct arena *arena)
+{
+    const struct gang_facts *facts = &life->gang->facts;
+    int by_roles = 0;
+
+    demand->roles = arena_alloc(arena, facts->role_count, sizeof(*demand->roles));
+    for (size_t i = 0; minimum == facts->minimum && i < facts->role_count; i++) {
+        int lack = roster_role_lack(life, facts->roles[i].role, facts->roles[i].count, has_node);
+
+        if (lack > 0)
+            demand->roles[demand->role_count++] = (struct role_minimum){facts->roles[i].role, lack};
+        by_roles += lack;
+    }
+    demand->need = minimum - roster->bound - roster->binding - roster->succeeded;
+    demand->need = (int)max64(max64(demand->need, by_roles), roster->preparing + 1);
+}
+
+static int64_t end_of_patience(const struct engine *engine, const struct life *life,
+                               const struct roster *roster)
+{
+    const struct gang_rules *rules = &life->gang->facts.rules;
+    int64_t end = add_saturating(life->standing.queued, rules->patience);
+    bool has_begun = roster->bound > 0 || life->record.started;
+
+    return rules->preferred && end > engine->now && !life->impatient && !has_begun ? end : 0;
+}
+
+static struct obstacle first_of(struct obstacle a, struct obstacle b)
+{
+    return a.reason != REASON_NONE && (b.reason == REASON_NONE || a.reason <= b.reason) ? a : b;
+}
+
+struct demand demand_make(struct engine *engine, const struct life *life,
+                          const struct roster *roster, enum purpose purpose)
+{
+    const struct gang *gang = life->gang;
+    struct arena *arena = engine->scratch;
+    int minimum = purpose == FOR_ADMISSION ? gang->facts.minimum : roster_owed_minimum(life);
+    struct demand demand = {
+        .request = {.gang = gang, .shunned = &life->shunned},
+        .patient_until = end_of_patience(engine, life, roster),
+    };
+    struct obstacle of_layout = layout_resolve(&demand.request.layout, &gang->facts.rules,
+                                               cluster_topology(engine->cluster), demand.patient_until != 0, arena);
+
+    demand.obstacle = first_of(check_gang(life, roster, arena), of_layout);
+    demand.obstacle = first_of(demand.obstacle, check_members(life, roster, minimum, arena));
+    demand.obstacle = first_of(demand.obstacle, check_time(engine, life));
+    if (demand.obstacle.reason != REASON_NONE)
+        return demand;
+
+    int ranked = list_members(&demand, gang, arena);
+
+    count_need(&demand, life, roster, minimum, arena);
+    if (demand.need > demand.ready_count)
+        demand.obstacle = (struct obstacle){REASON_WAITING_FOR_PODS, "it has no more pods to place"};
+    else if (demand.request.layout.segment_level != NO_LEVEL)
+        demand.obstacle = check_segments(&demand, gang, ranked, arena);
+    return demand;
+}

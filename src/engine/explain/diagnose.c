@@ -1,0 +1,105 @@
+#include "engine/explain/diagnose.h"
+
+#include "base/arena.h"
+#include "base/buffer.h"
+#include "engine/choose.h"
+#include "engine/explain/shortage.h"
+#include "engine/layout.h"
+#include "engine/life/life.h"
+#include "engine/state.h"
+#include "model/cluster.h"
+#include "model/ledger.h"
+
+static bool some_node_meets(const struct cluster *cluster, const struct node_choice *choice)
+{
+    for (size_t id = 0; id < cluster->nodes.count; id++) {
+        const struct node *node = cluster->nodes.items[id];
+
+        if (node && node->present && node_meets_choice(node, choice))
+            return true;
+    }
+    return false;
+}
+
+static const char *unreachable_volume(struct engine *engine, const struct demand *demand)
+{
+    for (int i = 0; i < demand->ready_count; i++) {
+        const struct node_rules *rules = demand->ready[i].pod->facts.shape->rules;
+
+        if (i > 0 && rules == demand->ready[i - 1].pod->facts.shape->rules)
+            continue;
+        for (size_t j = 0; j < rules->choice_count; j++) {
+            if (rules->choices[j].of_volume && !some_node_meets(engine->cluster, &rules->choices[j]))
+                return arena_printf(engine->scratch, "no node matches its %s", rules->choices[j].what);
+        }
+    }
+    return NULL;
+}
+
+/* Returns the obstacle if the demand would not fit even with only the gang's own pods there. */
+static struct obstacle check_empty_cluster(struct engine *engine, struct demand demand)
+{
+    struct searcher *searcher = engine_if_empty(engine);
+    struct ledger *ledger = engine->empty_ledger;
+    size_t mark = ledger_mark(ledger);
+    struct obstacle found = {0};
+
+    for (int i = 0; i < demand.request.anchor_count; i++)
+        ledger_add(ledger, demand.request.anchors[i].pod->hold);
+    demand.request.hopeful = true;
+    demand.request.shunned = NULL;
+
+    struct answer answer = choose(searcher, &demand, demand.need, engine->scratch).answer;
+
+    if (answer.verdict == VERDICT_NO) {
+        const char *volume = unreachable_volume(engine, &demand);
+        struct shortage shortage = shortage_find(ledger, &demand, answer.blame, engine->scratch);
+
+        found.reason = volume ? REASON_VOLUME_UNAVAILABLE : REASON_NEVER_FITS;
+        found.message = volume ? volume : arena_printf(engine->scratch, "even if every node were empty, %s", shortage.message);
+    }
+    ledger_undo(ledger, mark);
+    return found;
+}
+
+static struct obstacle check_now(struct engine *engine, const struct life *life,
+                                 const struct demand *demand, bool is_patient)
+{
+    struct answer answer = choose(engine->searcher, demand, demand->need, engine->scratch).answer;
+
+    if (answer.verdict == VERDICT_FITS && is_patient) {
+        return (struct obstacle){REASON_WAITING_FOR_TOPOLOGY, arena_printf(engine->scratch, "it fits, but not in one %s, for which it waits", life->gang->facts.rules.preferred)};
+    }
+    if (answer.verdict == VERDICT_FITS && life->in_repair)
+        return (struct obstacle){REASON_WAITING_FOR_PODS, "it waits for its old pods to go"};
+    if (answer.verdict == VERDICT_FITS)
+        return (struct obstacle){REASON_NONE, "it fits, and its turn is coming"};
+
+    struct shortage shortage = shortage_find(engine->cluster->ledger, demand, answer.blame, engine->scratch);
+
+    if (shortage.in_sum)
+        return (struct obstacle){REASON_INSUFFICIENT_CAPACITY, shortage.message};
+    if (answer.verdict == VERDICT_NO)
+        return (struct obstacle){REASON_FRAGMENTED, shortage.message};
+    return (struct obstacle){REASON_SEARCH_BUDGET_SPENT, "enough is free in sum, but the search found no placement in the steps that it may take"};
+}
+
+struct obstacle diagnose(struct engine *engine, const struct life *life,
+                         const struct demand *demand)
+{
+    struct demand plain = *demand;
+
+    layout_resolve(&plain.request.layout, &life->gang->facts.rules, cluster_topology(engine->cluster), false, engine->scratch);
+
+    struct obstacle found = check_empty_cluster(engine, plain);
+
+    if (found.reason != REASON_NONE)
+        return found;
+
+    size_t mark = ledger_mark(engine->cluster->ledger);
+
+    seats_lift(&life->seats, engine->cluster);
+    found = check_now(engine, life, &plain, demand->patient_until != 0);
+    ledger_undo(engine->cluster->ledger, mark);
+    return found;
+}

@@ -1,0 +1,203 @@
+/* Keeps members in one domain: the whole gang at a required level or label, and each segment.
+ * Whichever of them is placed first decides where. */
+#include "engine/filters/together.h"
+
+#include "base/arena.h"
+#include "base/buffer.h"
+#include "engine/search/problem.h"
+#include "model/ledger.h"
+#include "model/pod.h"
+
+/* Members that must share a group. */
+struct bond {
+    struct grouping *grouping;
+    int group;
+    int placed; /* `group` is decided while this is above zero. */
+};
+
+struct together {
+    struct filter filter;
+    struct bond whole[4];
+    int whole_count;
+    struct bond *segments;
+};
+
+bool together_at_level(const struct topology *topology, int level, int a, int b)
+{
+    const struct domain *domain = topology_domain(topology, level, a);
+
+    return a == b || (domain->name && domain == topology_domain(topology, level, b));
+}
+
+static void tie(struct bond *bond, int position, int count)
+{
+    if (bond->placed == 0)
+        bond->group = bond->grouping->group_at[position];
+    bond->placed += count;
+}
+
+static void tie_member(struct together *together, const struct member *member, int position,
+                       int count)
+{
+    for (int i = 0; i < together->whole_count; i++)
+        tie(&together->whole[i], position, count);
+    if (together->segments && member->segment >= 0)
+        tie(&together->segments[member->segment], position, count);
+}
+
+/* The search keeps counted pods inside the fences by itself, as long as it chooses the domain. */
+static bool needs_fences(const struct request *request)
+{
+    const struct pod *first = request->members[0].pod;
+    const struct pod *last = request->members[request->member_count - 1].pod;
+
+    return request->anchor_count ||
+           !first->facts.shape->accelerator != !last->facts.shape->accelerator;
+}
+
+static void add_segments(struct together *together, struct problem *problem)
+{
+    const struct request *request = problem->request;
+    int count = request->member_count + request->anchor_count;
+    struct grouping *grouping = grouping_by_level(
+        &problem->searcher->groupings, problem->ledger->cluster, request->layout.segment_level);
+
+    for (int i = 0; i < request->member_count; i++)
+        count = (int)max64(count, request->members[i].segment + 1);
+    for (int i = 0; i < request->anchor_count; i++)
+        count = (int)max64(count, request->anchors[i].segment + 1);
+    together->segments = arena_alloc(problem->arena, count, sizeof(struct bond));
+    for (int i = 0; i < count; i++)
+        together->segments[i].grouping = grouping;
+}
+
+static struct filter *open_filter(struct problem *problem)
+{
+    const struct request *request = problem->request;
+    const struct layout *layout = &request->layout;
+    struct groupings *groupings = &problem->searcher->groupings;
+    struct cluster *cluster = problem->ledger->cluster;
+    int fence_count = needs_fences(request) ? layout->fence_count : 0;
+
+    if (fence_count == 0 && !layout->fence_label && layout->segment_level == NO_LEVEL)
+        return NULL;
+
+    struct together *together = arena_alloc(problem->arena, 1, sizeof(*together));
+
+    for (int i = 0; i < fence_count; i++) {
+        together->whole[together->whole_count++].grouping =
+            grouping_by_level(groupings, cluster, layout->fences[i]);
+    }
+    if (layout->fence_label) {
+        together->whole[together->whole_count++].grouping =
+            grouping_by_label(groupings, cluster, layout->fence_label);
+    }
+    if (layout->segment_level != NO_LEVEL)
+        add_segments(together, problem);
+    for (int i = 0; i < request->anchor_count; i++) {
+        int position = topology_position(problem->topology, request->anchors[i].node->id);
+
+        if (position >= 0)
+            tie_member(together, &request->anchors[i], position, 1);
+    }
+    together->filter.narrows = request->anchor_count || layout->fence_label;
+    return &together->filter;
+}
+
+static const struct bond *segment_of(const struct together *together, int member)
+{
+    int segment = together->filter.problem->request->members[member].segment;
+
+    return together->segments && segment >= 0 ? &together->segments[segment] : NULL;
+}
+
+static bool alike(const struct filter *filter, int a, int b)
+{
+    const struct together *together = (const struct together *)filter;
+
+    return segment_of(together, a) == segment_of(together, b);
+}
+
+static bool admits(const struct bond *bond, int position)
+{
+    int group = bond->grouping->group_at[position];
+
+    return group >= 0 && (bond->placed == 0 || bond->group == group);
+}
+
+static int allow(const struct filter *filter, int member, int position)
+{
+    const struct together *together = (const struct together *)filter;
+    const struct bond *segment = segment_of(together, member);
+
+    for (int i = 0; i < together->whole_count; i++) {
+        if (!admits(&together->whole[i], position))
+            return 0;
+    }
+    return !segment || admits(segment, position) ? SLOTS_MAX : 0;
+}
+
+static void count_pods(struct filter *filter, int member, int position, int count)
+{
+    tie_member((struct together *)filter, &filter->problem->request->members[member], position,
+               count);
+}
+
+/* Counts the room for all the segments that are as this one is. */
+static bool has_room_for_segments(const struct problem *problem, const struct bond *segment,
+                                  int member, int count)
+{
+    const struct shape *shape = problem->request->members[member].pod->facts.shape;
+    const struct grouping *grouping = segment->grouping;
+    int wanted = 0;
+
+    /* The supply counts at most `count` slots a node, which only more segments could exceed. */
+    if (problem->request->layout.segment_level == problem->topology->node_level ||
+        problem->request->anchor_count || problem->filter_count > 1 ||
+        problem->room->most_slots > count)
+        return grouping_largest_sum(grouping) >= count;
+    for (int i = 0; i < problem->set_count; i++)
+        wanted += problem->sets[i].shape == shape && problem->sets[i].count >= count;
+    for (int i = 0; i < grouping->supplied_count; i++)
+        wanted -= grouping->sums[grouping->supplied[i]] / count;
+    return wanted <= 0;
+}
+
+static bool has_room(const struct filter *filter, int member, int count, struct supply supply)
+{
+    const struct together *together = (const struct together *)filter;
+    const struct bond *segment = segment_of(together, member);
+
+    for (int i = 0; i < together->whole_count; i++) {
+        grouping_sum(together->whole[i].grouping, supply);
+        if (grouping_largest_sum(together->whole[i].grouping) < count)
+            return false;
+    }
+    if (!segment)
+        return true;
+    grouping_sum(segment->grouping, supply);
+    return has_room_for_segments(filter->problem, segment, member, count);
+}
+
+static void describe(const struct filter *filter, struct buffer *out)
+{
+    const struct layout *layout = &filter->problem->request->layout;
+
+    if (layout->fence_label)
+        buffer_printf(out, "one value of the node label %s", layout->fence_label);
+    if (layout->segment_level != NO_LEVEL) {
+        buffer_printf(out, "%ssegments of %d in one %s each", layout->fence_label ? " and " : "",
+                      layout->segment_size,
+                      filter->problem->topology->levels[layout->segment_level].name);
+    }
+}
+
+const struct filter_type together_filter = {
+    .open = open_filter,
+    .alike = alike,
+    .limit = allow,
+    .allow = allow,
+    .count = count_pods,
+    .has_room = has_room,
+    .describe = describe,
+};

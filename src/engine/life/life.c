@@ -1,0 +1,177 @@
+#include "engine/life/life.h"
+
+#include <stdlib.h>
+
+#include "base/alloc.h"
+#include "base/arena.h"
+#include "base/number.h"
+#include "base/text.h"
+#include "base/timestamp.h"
+#include "engine/life/commit.h"
+#include "engine/state.h"
+#include "model/cluster.h"
+
+#define LONGEST_FIRST_BACK_OFF MINUTE
+#define LONGEST_BACK_OFF (15 * MINUTE)
+
+int life_compare(const void *a, const void *b)
+{
+    const struct life *first = a;
+    const struct life *second = b;
+    int order = compare64(second->standing.priority, first->standing.priority);
+
+    if (order == 0)
+        order = compare64(first->standing.queued, second->standing.queued);
+    if (order == 0)
+        order = compare64(first->standing.sequence, second->standing.sequence);
+    if (order == 0)
+        order = text_compare(first->standing.name, second->standing.name);
+    return order ? order : text_compare(first->key, second->key);
+}
+
+static int compare_wakes(const void *a, const void *b)
+{
+    return compare64(((const struct life *)a)->wake, ((const struct life *)b)->wake);
+}
+
+static void note_timer_index(void *life, size_t index)
+{
+    ((struct life *)life)->timer_index = index;
+}
+
+struct heap life_timers(void)
+{
+    return (struct heap){.order = compare_wakes, .moved = note_timer_index};
+}
+
+struct life *life_get(struct engine *engine, const char *key)
+{
+    struct life *life = map_get(&engine->lives, key);
+
+    if (!life) {
+        life = xcalloc(1, sizeof(*life));
+        life->key = xstrdup(key);
+        life->wake = TIME_NEVER;
+        map_put(&engine->lives, key, life);
+    }
+    return life;
+}
+
+void life_destroy(struct engine *engine, struct life *life)
+{
+    life_withdraw(engine, life);
+    life_sleep(engine, life);
+    life_start_over(engine, life);
+    life_forgive_nodes(engine, life);
+    if (life->gang) {
+        commit_drop_holds(engine, life, true);
+        life->gang->life = NULL;
+    }
+    map_remove(&engine->lives, life->key);
+    map_clear(&life->departed, NULL);
+    free(life->standing.name);
+    free(life->setback);
+    free(life->key);
+    free(life);
+}
+
+void life_withdraw(struct engine *engine, struct life *life)
+{
+    line_leave(life);
+    if (life->in_repair) {
+        list_remove(&engine->repairs, life);
+        engine->repairs_changed = true;
+    }
+    life->in_repair = false;
+}
+
+void life_sleep(struct engine *engine, struct life *life)
+{
+    if (life->wake != TIME_NEVER)
+        heap_remove(&engine->timers, life->timer_index);
+    life->wake = TIME_NEVER;
+}
+
+void life_wake_by(struct engine *engine, struct life *life, int64_t time)
+{
+    if (time >= life->wake)
+        return;
+    life_sleep(engine, life);
+    life->wake = time;
+    heap_push(&engine->timers, life);
+}
+
+static bool records_equal(const struct gang_record *a, const struct gang_record *b)
+{
+    return a->admitted == b->admitted && a->succeeded == b->succeeded &&
+           a->failures == b->failures && a->queued == b->queued && a->started == b->started &&
+           a->retry_at == b->retry_at;
+}
+
+/* A gang of one cannot be partly bound, so its pod says all, unless it was set back. */
+static bool is_worth_keeping(const struct life *life)
+{
+    return life->record.queued || life->record.failures ||
+           (life->gang && life->gang->facts.minimum > 1);
+}
+
+void life_save(struct engine *engine, struct life *life)
+{
+    static const struct gang_record none;
+    const struct gang_record *record = is_worth_keeping(life) ? &life->record : &none;
+
+    if (engine->snapshot || records_equal(record, &life->saved))
+        return;
+    life->saved = *record;
+    engine_act(engine, (struct action){
+        .kind = ACTION_SAVE,
+        .gang = life->gang,
+        .key = arena_strdup(engine->arena, life->key),
+        .record = records_equal(record, &none) ? NULL : arena_copy(engine->arena, record, 1, sizeof(none)),
+    });
+}
+
+void life_set_back(struct life *life, const char *why)
+{
+    char *copy = xstrdup(why);
+
+    free(life->setback);
+    life->setback = copy;
+}
+
+void life_forgive_nodes(struct engine *engine, struct life *life)
+{
+    while (life->shunned.count)
+        cluster_drop_node(engine->cluster, list_pop(&life->shunned));
+    list_free(&life->shunned);
+    life->rebuffs = 0;
+}
+
+void life_start_over(struct engine *engine, struct life *life)
+{
+    seats_clear(&life->seats, engine->cluster);
+    refusal_forget(&life->shortfall.refusal);
+    life->shortfall = (struct shortfall){0};
+    life->record.admitted = 0;
+    life->record.started = 0;
+    life->whole_since = 0;
+}
+
+int64_t life_next_back_off(const struct engine *engine, const struct life *life)
+{
+    int64_t first = max64(SECOND, min64(engine->settings.permit_timeout, LONGEST_FIRST_BACK_OFF));
+
+    return min64(first << min64(max64(life->record.failures, 0), 16), LONGEST_BACK_OFF);
+}
+
+void life_back_off(struct engine *engine, struct life *life)
+{
+    life->record.retry_at = engine->now + life_next_back_off(engine, life);
+    life->record.failures = (int)min64(life->record.failures + INT64_C(1), INT16_MAX);
+    life_forgive_nodes(engine, life);
+}
+
+enum gang_state engine_state(const struct gang *gang)
+{
+    return gang->life ? gang->life->state : GANG_WAITING;
+}

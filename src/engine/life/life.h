@@ -1,0 +1,114 @@
+/* A life is the engine's memory of one gang: its state, its timers, and what it was promised. */
+#pragma once
+
+#include "base/heap.h"
+#include "base/map.h"
+#include "engine/engine.h"
+#include "engine/life/seats.h"
+#include "engine/refusal.h"
+
+struct line;
+
+/* Where a gang stands in the order. It is a copy, so that it cannot change under a heap. */
+struct standing {
+    int priority;
+    int64_t queued;
+    int64_t sequence;
+    char *name;
+};
+
+/* Room that is held for pods that are not bound yet. */
+struct attempt {
+    int planned;         /* How many pods it was made for. */
+    int planned_minimum; /* The gang's minimum then. */
+    bool fresh;          /* It was made in this round, and can still be changed. */
+    bool permitted;
+    bool denied;
+    bool rebuffed; /* A node refused it since the last review. */
+    bool unannounced; /* Pods were bound that no action has told of yet. */
+};
+
+/* The time in which a gang is below its minimum, but holds or has held nodes. */
+struct shortfall {
+    int64_t since; /* 0 while there is none. */
+    int64_t deadline;
+    int64_t progress_at; /* When it last came closer to being whole. */
+    int most_bound;
+    bool in_grace;       /* A member is terminating, and the clock stands still. */
+    bool changed;        /* The gang has changed since repair last tried it. */
+    bool blocked;        /* It has its pods, and lacks only room. */
+    int64_t claimed_at;  /* When it was first promised room that is on its way, or 0. */
+    bool claiming;
+    int64_t stranded_at; /* When it could not be released, for pods with no controller; or 0. */
+    struct refusal refusal;
+};
+
+struct life {
+    char *key;
+    struct gang *gang; /* NULL while the gang is away: released, and between two sets of pods. */
+    enum gang_state state;
+    struct standing standing;
+    struct gang_record record;
+    struct gang_record saved;
+    bool restored; /* The record has not been held against the gang yet. */
+
+    int64_t wake;
+    size_t timer_index;
+    struct line *line;
+    size_t line_index;
+    bool in_repair;
+    bool alone;     /* What was found for gangs like it does not hold for it. */
+    bool impatient; /* No domain of its preferred level could ever hold it. */
+
+    struct attempt attempt;
+    struct shortfall shortfall;
+    struct seats seats;
+    int64_t whole_since;
+
+    struct map departed; /* The names of members that succeeded and were deleted. */
+    int departed_before; /* As many more did under an earlier leader. */
+
+    struct list shunned; /* Nodes that refused it. */
+    int64_t shunned_until;
+    int rebuffs;
+    char *setback; /* Why its last attempt failed, or NULL. */
+};
+
+/* Returns an empty heap for the engine's timers. */
+struct heap life_timers(void);
+
+/* Returns the life with this key, which is new and has no gang if there was none. */
+struct life *life_get(struct engine *engine, const char *key);
+
+/* Gives back all room that the life holds, and frees it. */
+void life_destroy(struct engine *engine, struct life *life);
+
+/* Takes the life out of its line and off the repairs. */
+void life_withdraw(struct engine *engine, struct life *life);
+
+/* Has the life reviewed at `time`, unless it is to be sooner. */
+void life_wake_by(struct engine *engine, struct life *life, int64_t time);
+
+/* Cancels its wake-up. */
+void life_sleep(struct engine *engine, struct life *life);
+
+/* Asks for its record to be kept, if that has changed and is worth keeping. */
+void life_save(struct engine *engine, struct life *life);
+
+/* Remembers, for messages, why its attempt failed. */
+void life_set_back(struct life *life, const char *why);
+
+/* Forgets which nodes refused it. */
+void life_forgive_nodes(struct engine *engine, struct life *life);
+
+/* Forgets that it has started: what it held, was admitted with and was owed. */
+void life_start_over(struct engine *engine, struct life *life);
+
+/* Returns how long the gang waits after its next failure. */
+int64_t life_next_back_off(const struct engine *engine, const struct life *life);
+
+/* Counts a failure, and starts the back-off. */
+void life_back_off(struct engine *engine, struct life *life);
+
+/* Orders two lives by priority and then by age. A list_order. */
+int life_compare(const void *a, const void *b);

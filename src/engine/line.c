@@ -1,0 +1,186 @@
+#include "engine/line.h"
+
+#include <stdlib.h>
+
+#include "base/alloc.h"
+#include "base/arena.h"
+#include "base/buffer.h"
+#include "engine/choose.h"
+#include "engine/life/life.h"
+#include "engine/state.h"
+#include "model/cluster.h"
+
+static void key_text(struct buffer *key, const char *text)
+{
+    buffer_add(key, text ? text : "");
+    buffer_add(key, "\n");
+}
+
+static void key_layout(struct buffer *key, const struct layout *layout)
+{
+    buffer_add_key(key, layout->fence_count);
+    for (int i = 0; i < layout->fence_count; i++)
+        buffer_add_key(key, layout->fences[i]);
+    buffer_add_key(key, layout->pin_level + 1);
+    buffer_add_key(key, layout->spread_level + 1);
+    buffer_add_key(key, layout->segment_level + 1);
+    buffer_add_key(key, layout->segment_size);
+    buffer_add_key(key, layout->exclusive);
+    key_text(key, layout->fence_label);
+    key_text(key, layout->pin_domain);
+}
+
+/* A refusal holds its shapes, so their addresses cannot come to mean others while it stands. */
+static void key_demand(struct buffer *key, const struct demand *demand)
+{
+    key_layout(key, &demand->request.layout);
+    buffer_add_key(key, demand->patient_until != 0);
+    buffer_add_key(key, demand->need);
+    buffer_add_key(key, demand->role_count);
+    for (size_t i = 0; i < demand->role_count; i++) {
+        key_text(key, demand->roles[i].role);
+        buffer_add_key(key, demand->roles[i].count);
+    }
+    for (int i = 0; i < demand->ready_count; i++) {
+        const struct pod_facts *facts = &demand->ready[i].pod->facts;
+        const struct pod_facts *next = i + 1 < demand->ready_count ? &demand->ready[i + 1].pod->facts : NULL;
+
+        if (next && next->shape == facts->shape && next->role == facts->role)
+            continue;
+        buffer_add_key(key, i);
+        buffer_add_key_of(key, facts->shape);
+        key_text(key, facts->role);
+    }
+}
+
+static void note_index(void *life, size_t index)
+{
+    ((struct life *)life)->line_index = index;
+}
+
+static struct line *add_line(struct lines *lines, const char *key)
+{
+    struct line *line = xcalloc(1, sizeof(*line));
+
+    line->lives = (struct heap){.order = life_compare, .moved = note_index};
+    line->key = xstrdup(key);
+    line->shared = key != NULL;
+    list_add(&lines->all, line);
+    if (key)
+        map_put(&lines->shared, key, line);
+    return line;
+}
+
+static struct line *find_line(struct lines *lines, const struct life *life,
+                              const struct demand *demand)
+{
+    struct buffer key = {0};
+
+    if (life->alone || life->impatient || life->shunned.count || life->attempt.fresh || demand->request.anchor_count)
+        return add_line(lines, NULL);
+    key_demand(&key, demand);
+
+    struct line *line = map_get(&lines->shared, buffer_text(&key));
+
+    if (!line)
+        line = add_line(lines, buffer_text(&key));
+    buffer_free(&key);
+    return line;
+}
+
+static void enter(struct line *line, struct life *life)
+{
+    life->line = line;
+    heap_push(&line->lives, life);
+}
+
+void line_join(struct lines *lines, struct engine *engine, struct life *life,
+               const struct roster *roster)
+{
+    enum purpose purpose = lines == &engine->growing ? FOR_GROWTH : FOR_ADMISSION;
+    struct demand demand = demand_make(engine, life, roster, purpose);
+
+    if (demand.obstacle.reason != REASON_NONE)
+        return;
+    if (demand.patient_until)
+        life_wake_by(engine, life, demand.patient_until);
+    enter(find_line(lines, life, &demand), life);
+}
+
+void line_leave(struct life *life)
+{
+    if (life->line)
+        heap_remove(&life->line->lives, life->line_index);
+    life->line = NULL;
+}
+
+void line_refuse(struct lines *lines, struct engine *engine, struct life *life,
+                 const struct demand *demand, const struct choice *choice)
+{
+    if (choice->answer.particular && life->line->shared) {
+        line_leave(life);
+        life->alone = true;
+        enter(add_line(lines, NULL), life);
+    }
+    refusal_remember(&life->line->refusal, engine->cluster->ledger, demand, choice);
+}
+
+static int compare_heads(const void *a, const void *b)
+{
+    return life_compare(heap_top(&((const struct line *)a)->lives),
+                        heap_top(&((const struct line *)b)->lives));
+}
+
+static bool is_worth_trying(struct line *line, const struct ledger *ledger)
+{
+    return line->lives.items.count > 0 && !refusal_stands(&line->refusal, ledger);
+}
+
+void lines_serve(struct lines *lines, struct engine *engine, line_server *serve)
+{
+    const struct ledger *ledger = engine->cluster->ledger;
+    struct heap due = {.order = compare_heads};
+
+    for (size_t i = 0; i < lines->all.count && !engine->plan.unfinished; i++) {
+        if (is_worth_trying(lines->all.items[i], ledger))
+            list_add(&due.items, lines->all.items[i]);
+    }
+    heap_arrange(&due);
+    for (struct line *line; (line = heap_pop(&due));) {
+        if (!is_worth_trying(line, ledger)) /* Gangs before it have taken what was freed. */
+            continue;
+        if (engine_must_yield(engine)) {
+            engine->plan.unfinished = true;
+            break;
+        }
+        serve(engine, heap_top(&line->lives));
+        arena_reset(engine->scratch);
+        if (is_worth_trying(line, ledger))
+            heap_push(&due, line);
+    }
+    list_free(&due.items);
+}
+
+void lines_sweep(struct lines *lines)
+{
+    for (size_t i = lines->all.count; i > 0; i--) {
+        struct line *line = lines->all.items[i - 1];
+
+        if (line->lives.items.count > 0)
+            continue;
+        list_swap_out(&lines->all, i - 1);
+        if (line->shared)
+            map_remove(&lines->shared, line->key);
+        refusal_forget(&line->refusal);
+        list_free(&line->lives.items);
+        free(line->message);
+        free(line->key);
+        free(line);
+    }
+}
+
+void lines_clear(struct lines *lines)
+{
+    lines_sweep(lines);
+    list_free(&lines->all);
+}

@@ -1,0 +1,46 @@
+/* A round, as its steps. Each costs in proportion to what has changed, not to the cluster. */
+#include "base/arena.h"
+#include "base/number.h"
+#include "engine/admit.h"
+#include "engine/grow.h"
+#include "engine/life/commit.h"
+#include "engine/life/news.h"
+#include "engine/life/suspects.h"
+#include "engine/repair.h"
+#include "engine/state.h"
+#include "model/cluster.h"
+#include "model/ledger.h"
+
+static void begin(struct engine *engine, int64_t now)
+{
+    arena_reset(engine->arena);
+    engine->plan = (struct plan){0};
+    engine->now = now;
+    engine->steps = 0;
+}
+
+static void end(struct engine *engine)
+{
+    engine->plan.wake = min64(news_next_time(engine), suspects_next_time(engine));
+    if (engine->plan.unfinished)
+        engine->plan.wake = engine->now;
+    engine->has_news = engine->plan.unfinished;
+    engine->seen_revision = engine->cluster->ledger->revision;
+}
+
+const struct plan *engine_round(struct engine *engine, int64_t now)
+{
+    begin(engine, now);
+    suspects_expire(engine);
+    news_take(engine);
+    lines_sweep(&engine->waiting);
+    lines_sweep(&engine->growing);
+    if (!engine->settings.paused) {
+        repair_gangs(engine);
+        admit_gangs(engine);
+        grow_gangs(engine);
+        commit_placements(engine);
+    }
+    end(engine);
+    return &engine->plan;
+}

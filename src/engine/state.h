@@ -1,0 +1,47 @@
+/* What the parts of the engine share. Drivers see only engine.h. */
+#pragma once
+
+#include "base/heap.h"
+#include "base/map.h"
+#include "engine/engine.h"
+#include "engine/line.h"
+
+struct engine {
+    struct cluster *cluster;
+    struct settings settings;
+    bool snapshot;
+    bool has_news; /* Besides those that the cluster and the ledger show. */
+    struct searcher *searcher;
+    struct searcher *empty_searcher; /* Over a ledger that holds nothing; see engine_if_empty(). */
+    struct ledger *empty_ledger;
+
+    /* Memory. */
+    struct map lives;    /* By the gang's key, including some whose gang is away for a while. */
+    struct heap timers;  /* The lives that have a wake-up time. */
+    struct list repairs; /* The lives that are partly bound, or have lost a member. */
+    bool repairs_changed;
+    struct lines waiting;
+    struct lines growing;
+    struct map suspects; /* Nodes whose kubelets have refused pods; see life/suspects.h. */
+    char *level_names;
+    uint64_t seen_revision; /* The ledger's, after the last round. */
+
+    /* The round. */
+    int64_t now;
+    int64_t steps;
+    struct arena *arena;   /* Lasts until the next round. */
+    struct arena *scratch; /* Lasts while one gang is dealt with. */
+    struct list placed;    /* The lives that got room in this round. */
+    struct action *actions;
+    size_t action_capacity;
+    struct plan plan;
+};
+
+/* Adds an action to the round's plan. */
+void engine_act(struct engine *engine, struct action action);
+
+/* Returns the searcher that answers as if every node were empty. */
+struct searcher *engine_if_empty(struct engine *engine);
+
+/* Returns whether the round has done enough work to yield. */
+bool engine_must_yield(const struct engine *engine);
