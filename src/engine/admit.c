@@ -10,7 +10,8 @@ static bool could_ever_fit(struct engine *engine, struct demand demand)
 {
     demand.request.hopeful = true;
 
-    struct answer answer = choose(engine_if_empty(engine), &demand, demand.need, engine->scratch).answer;
+    struct answer answer =
+        choose(engine_if_empty(engine), &demand, demand.need, engine->scratch).answer;
 
     engine->steps += answer.steps;
     return answer.verdict != VERDICT_NO;

@@ -108,7 +108,8 @@ static bool share_out(struct chooser *chooser, int index, int left)
     int least = least_share(chooser, index, left);
     bool stop = false;
 
-    for (kind->taken = most_share(chooser, index, left); kind->taken >= least && !stop; kind->taken--) {
+    for (kind->taken = most_share(chooser, index, left); kind->taken >= least && !stop;
+         kind->taken--) {
         if (kind->lack)
             *kind->lack -= kind->taken;
         stop = share_out(chooser, index + 1, left - kind->taken);
@@ -124,7 +125,8 @@ static int add_kind(struct chooser *chooser, int member)
     const struct pod_facts *facts = &demand->ready[member].pod->facts;
 
     for (int i = chooser->kind_count; i > 0; i--) {
-        if (chooser->kinds[i - 1].shape == facts->shape && chooser->kinds[i - 1].role == facts->role)
+        if (chooser->kinds[i - 1].shape == facts->shape &&
+            chooser->kinds[i - 1].role == facts->role)
             return i - 1;
     }
 
@@ -183,7 +185,8 @@ static void try_selections(struct chooser *chooser, int need)
     if (chooser->choice.answer.verdict == VERDICT_FITS)
         return;
     chooser->unsure = chooser->choice.answer.verdict == VERDICT_UNKNOWN;
-    if (chooser->kind_count == 1 || (is_of_one_shape(chooser->demand) && !chooser->choice.answer.particular))
+    if (chooser->kind_count == 1 ||
+        (is_of_one_shape(chooser->demand) && !chooser->choice.answer.particular))
         return;
     qsort(chooser->order, chooser->kind_count, sizeof(void *), compare_sizes);
     chooser->tries_left = SELECTIONS_MAX;

@@ -14,5 +14,6 @@ struct choice {
 struct choice choose(struct searcher *searcher, const struct demand *demand, int need,
                      struct arena *arena);
 
-/* As choose(), in the cluster as it is and in the scratch arena, counting toward the round's work. */
+/* As choose(), in the cluster as it is and in the scratch arena, counting toward the round's work.
+ */
 struct choice choose_now(struct engine *engine, const struct demand *demand, int need);

@@ -133,8 +133,12 @@ static void stake(struct engine *engine, struct life *life, const struct choice 
     for (size_t i = 0; i < rivals->count; i++) {
         if (!rivals->items[i])
             continue;
-        stop_gang(engine, rivals->items[i],
-                  arena_printf(engine->scratch, "it was partly bound, and in the way of %s/%s, which is completed first", facts->namespace, facts->name), false);
+        stop_gang(
+            engine, rivals->items[i],
+            arena_printf(engine->scratch,
+                         "it was partly bound, and in the way of %s/%s, which is completed first",
+                         facts->namespace, facts->name),
+            false);
         review(engine, rivals->items[i]);
     }
     seats_release(&life->seats, engine->cluster);

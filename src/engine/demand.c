@@ -41,7 +41,8 @@ static int list_members(struct demand *demand, const struct gang *gang, struct a
         .count = gang->pods.count,
     };
     struct member *anchors = arena_alloc(arena, pods.count, sizeof(*anchors));
-    int size = demand->request.layout.segment_level == NO_LEVEL ? 0 : gang->facts.rules.segment_size;
+    int size =
+        demand->request.layout.segment_level == NO_LEVEL ? 0 : gang->facts.rules.segment_size;
     int rank = 0;
 
     list_sort(&pods, pod_compare_rank);
@@ -79,7 +80,8 @@ int demand_whole_segments(const struct demand *demand, int need)
     for (size_t i = 0; i < demand->role_count; i++) {
         for (int at = 0, lack = demand->roles[i].count; at < ranked && lack > 0; at++) {
             lack -= demand->ready[at].pod->facts.role == demand->roles[i].role;
-            count = (int)max64(count, demand->ready[at].pod->facts.role == demand->roles[i].role ? at + 1 : 0);
+            count = (int)max64(
+                count, demand->ready[at].pod->facts.role == demand->roles[i].role ? at + 1 : 0);
         }
     }
     for (int i = 0; i < demand->request.anchor_count; i++)
@@ -99,10 +101,15 @@ static struct obstacle check_segments(const struct demand *demand, const struct 
     int wanted = demand_whole_segments(demand, demand->need);
 
     if (ranked % size != 0 && (gang->facts.minimum - unranked) % size != 0) {
-        return (struct obstacle){REASON_INVALID, arena_printf(arena, "its %d ranks do not divide into segments of \"%d\"", ranked, size)};
+        return (struct obstacle){REASON_INVALID,
+                                 arena_printf(arena,
+                                              "its %d ranks do not divide into segments of \"%d\"",
+                                              ranked, size)};
     }
     if (wanted > demand->ready_count || (wanted > 0 && demand->ready[wanted - 1].segment < 0)) {
-        return (struct obstacle){REASON_WAITING_FOR_PODS, arena_printf(arena, "it has too few pods for a whole segment of %d", size)};
+        return (struct obstacle){
+            REASON_WAITING_FOR_PODS,
+            arena_printf(arena, "it has too few pods for a whole segment of %d", size)};
     }
     return (struct obstacle){0};
 }
@@ -111,7 +118,8 @@ static struct obstacle pod_obstacle(const struct pod *pod, struct arena *arena)
 {
     const struct obstacle *obstacle = &pod->facts.obstacle;
 
-    return (struct obstacle){obstacle->reason, arena_printf(arena, "pod %s: %s", pod->facts.name, obstacle->message)};
+    return (struct obstacle){obstacle->reason,
+                             arena_printf(arena, "pod %s: %s", pod->facts.name, obstacle->message)};
 }
 
 /* Returns why the gang lacks the members for `minimum`, if it does. */
@@ -119,18 +127,24 @@ static struct obstacle check_members(const struct life *life, const struct roste
                                      int minimum, struct arena *arena)
 {
     const struct gang_facts *facts = &life->gang->facts;
-    int usable = roster->bound + roster->succeeded + roster->binding + roster->preparing + roster->ready;
+    int usable =
+        roster->bound + roster->succeeded + roster->binding + roster->preparing + roster->ready;
     bool is_hindered = usable < minimum;
 
     if (usable + roster->hindered < minimum) {
-        return (struct obstacle){REASON_WAITING_FOR_PODS, arena_printf(arena, "it has %d of the %d pod%s that it needs", usable + roster->hindered, minimum, plural(minimum))};
+        return (struct obstacle){REASON_WAITING_FOR_PODS,
+                                 arena_printf(arena, "it has %d of the %d pod%s that it needs",
+                                              usable + roster->hindered, minimum, plural(minimum))};
     }
     for (size_t i = 0; minimum == facts->minimum && i < facts->role_count; i++) {
         const struct role_minimum *role = &facts->roles[i];
         int lack = roster_role_lack(life, role->role, role->count, exists);
 
         if (lack > 0) {
-            return (struct obstacle){REASON_WAITING_FOR_PODS, arena_printf(arena, "it has %d of the %d pod%s that role %s needs", role->count - lack, role->count, plural(role->count), role->role)};
+            return (struct obstacle){
+                REASON_WAITING_FOR_PODS,
+                arena_printf(arena, "it has %d of the %d pod%s that role %s needs",
+                             role->count - lack, role->count, plural(role->count), role->role)};
         }
         is_hindered |= roster_role_lack(life, role->role, role->count, has_node_or_may_get_one) > 0;
     }
@@ -147,7 +161,10 @@ static struct obstacle check_gang(const struct life *life, const struct roster *
     if (roster->worst && roster->worst->facts.obstacle.reason == REASON_INVALID)
         return pod_obstacle(roster->worst, arena);
     if (facts->minimum > GANG_SIZE_MAX || roster->ready > GANG_SIZE_MAX) {
-        return (struct obstacle){REASON_INVALID, arena_printf(arena, "it asks for %d pods, and a gang may have at most %d", (int)max64(facts->minimum, roster->ready), GANG_SIZE_MAX)};
+        return (struct obstacle){
+            REASON_INVALID,
+            arena_printf(arena, "it asks for %d pods, and a gang may have at most %d",
+                         (int)max64(facts->minimum, roster->ready), GANG_SIZE_MAX)};
     }
     return facts->obstacle;
 }
@@ -210,8 +227,9 @@ struct demand demand_make(struct engine *engine, const struct life *life,
         .request = {.gang = gang, .shunned = &life->shunned},
         .patient_until = end_of_patience(engine, life, roster),
     };
-    struct obstacle of_layout = layout_resolve(&demand.request.layout, &gang->facts.rules,
-                                               cluster_topology(engine->cluster), demand.patient_until != 0, arena);
+    struct obstacle of_layout =
+        layout_resolve(&demand.request.layout, &gang->facts.rules,
+                       cluster_topology(engine->cluster), demand.patient_until != 0, arena);
 
     demand.obstacle = first_of(check_gang(life, roster, arena), of_layout);
     demand.obstacle = first_of(demand.obstacle, check_members(life, roster, minimum, arena));
@@ -223,7 +241,8 @@ struct demand demand_make(struct engine *engine, const struct life *life,
 
     count_need(&demand, life, roster, minimum, arena);
     if (demand.need > demand.ready_count)
-        demand.obstacle = (struct obstacle){REASON_WAITING_FOR_PODS, "it has no more pods to place"};
+        demand.obstacle =
+            (struct obstacle){REASON_WAITING_FOR_PODS, "it has no more pods to place"};
     else if (demand.request.layout.segment_level != NO_LEVEL)
         demand.obstacle = check_segments(&demand, gang, ranked, arena);
     return demand;

@@ -42,7 +42,8 @@ static void complain(struct resolver *resolver, const char *use, const char *nam
     buffer_add(&message, "; this cluster's levels are ");
     for (int level = resolver->topology->level_count - 1; level >= 0; level--)
         buffer_printf(&message, "%s%s", resolver->topology->levels[level].name, level ? ", " : "");
-    resolver->obstacle = (struct obstacle){REASON_INVALID, buffer_finish(&message, resolver->arena)};
+    resolver->obstacle =
+        (struct obstacle){REASON_INVALID, buffer_finish(&message, resolver->arena)};
 }
 
 /* Returns the level, or NO_LEVEL. A wish for a standard level is void where there is none, so that

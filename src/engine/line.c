@@ -43,7 +43,8 @@ static void key_demand(struct buffer *key, const struct demand *demand)
     }
     for (int i = 0; i < demand->ready_count; i++) {
         const struct pod_facts *facts = &demand->ready[i].pod->facts;
-        const struct pod_facts *next = i + 1 < demand->ready_count ? &demand->ready[i + 1].pod->facts : NULL;
+        const struct pod_facts *next =
+            i + 1 < demand->ready_count ? &demand->ready[i + 1].pod->facts : NULL;
 
         if (next && next->shape == facts->shape && next->role == facts->role)
             continue;
@@ -76,7 +77,8 @@ static struct line *find_line(struct lines *lines, const struct life *life,
 {
     struct buffer key = {0};
 
-    if (life->alone || life->impatient || life->shunned.count || life->attempt.fresh || demand->request.anchor_count)
+    if (life->alone || life->impatient || life->shunned.count || life->attempt.fresh ||
+        demand->request.anchor_count)
         return add_line(lines, NULL);
     key_demand(&key, demand);
 

@@ -40,7 +40,8 @@ void line_leave(struct life *life);
 void line_refuse(struct lines *lines, struct engine *engine, struct life *life,
                  const struct demand *demand, const struct choice *choice);
 
-/* Serves, in order, every gang whose line has no refusal that stands, until the round must yield. */
+/* Serves, in order, every gang whose line has no refusal that stands, until the round must yield.
+ */
 void lines_serve(struct lines *lines, struct engine *engine, line_server *serve);
 
 /* Frees the lines that are empty. */

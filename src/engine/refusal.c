@@ -54,7 +54,8 @@ bool refusal_stands(struct refusal *refusal, const struct ledger *ledger)
     const struct recency *freed = &ledger->freed;
     int missing = refusal->missing;
 
-    if (refusal->shapes.count == 0 || refusal->topology_revision != ledger->cluster->topology_revision)
+    if (refusal->shapes.count == 0 ||
+        refusal->topology_revision != ledger->cluster->topology_revision)
         return false;
     if (refusal->particular)
         return refusal->revision == ledger->revision;

@@ -38,7 +38,8 @@ static bool seat_is_coming_free(const struct engine *engine, const struct gang *
     for (size_t i = 0; i < gang->pods.count; i++) {
         const struct pod *pod = gang->pods.items[i];
 
-        if (pod->hold && pod->facts.gone_by > engine->now && node_admits(pod->node, pod->facts.shape->rules))
+        if (pod->hold && pod->facts.gone_by > engine->now &&
+            node_admits(pod->node, pod->facts.shape->rules))
             return true;
     }
     return false;
@@ -91,7 +92,8 @@ static bool is_worth_trying(struct engine *engine, struct life *life, bool other
     if (engine->now >= shortfall->deadline && life->shunned.count > 0)
         return false;
     return shortfall->changed ||
-           (shortfall->blocked && (others_changed || !refusal_stands(&shortfall->refusal, engine->cluster->ledger)));
+           (shortfall->blocked &&
+            (others_changed || !refusal_stands(&shortfall->refusal, engine->cluster->ledger)));
 }
 
 static void repair(struct engine *engine, struct life *life, bool others_changed)
@@ -120,7 +122,8 @@ void repair_gangs(struct engine *engine)
 
     for (size_t i = 0; i < count; i++) {
         struct shortfall *shortfall = &lives[i]->shortfall;
-        bool is_due = shortfall->changed || shortfall->blocked || engine->now >= shortfall->deadline;
+        bool is_due =
+            shortfall->changed || shortfall->blocked || engine->now >= shortfall->deadline;
 
         if (lives[i]->in_repair && is_due)
             repair(engine, lives[i], others_changed);

@@ -45,7 +45,8 @@ static bool repels(const struct cluster *cluster, const struct hold *a, const st
     for (size_t i = 0; i < a->shape->anti_affinity.count; i++) {
         const struct pod_term *term = &a->shape->anti_affinity.items[i];
 
-        if (labels_get(&a->node->facts.labels, term->topology_key) && term_matches(cluster, term, b->pod))
+        if (labels_get(&a->node->facts.labels, term->topology_key) &&
+            term_matches(cluster, term, b->pod))
             return true;
     }
     return false;
@@ -55,7 +56,8 @@ static bool clash(const struct cluster *cluster, const struct hold *own, const s
 {
     if (other == own || other->kind == HOLD_KEPT)
         return false;
-    if (other->gang != own->gang && (other->exclusive || (own->exclusive && hold_is_of_a_job(other))))
+    if (other->gang != own->gang &&
+        (other->exclusive || (own->exclusive && hold_is_of_a_job(other))))
         return true;
     return fit_ports_clash(own->shape, other->shape) || repels(cluster, own, other) ||
            repels(cluster, other, own);
@@ -95,7 +97,8 @@ static const char *check_minimum(const struct life *life, struct arena *arena)
     if (count < minimum)
         return arena_printf(arena, "it would have %d of its %d pods", count, minimum);
     for (size_t i = 0; minimum == facts->minimum && i < facts->role_count; i++) {
-        if (roster_role_lack(life, facts->roles[i].role, facts->roles[i].count, is_or_will_be_bound))
+        if (roster_role_lack(life, facts->roles[i].role, facts->roles[i].count,
+                             is_or_will_be_bound))
             return arena_printf(arena, "role %s would be below its minimum", facts->roles[i].role);
     }
     return NULL;
@@ -122,8 +125,9 @@ static const char *check_place(const struct topology *topology, const struct gan
         return arena_printf(arena, "it would span more than one %s", rules->required);
     if (pinned && text_compare(pinned->name, rules->pin_domain) != 0)
         return arena_printf(arena, "it would leave %s %s", rules->pin_level, rules->pin_domain);
-    if (rules->required_label && labels_get(labels, rules->required_label) !=
-                                     labels_get(&first->hold->node->facts.labels, rules->required_label))
+    if (rules->required_label &&
+        labels_get(labels, rules->required_label) !=
+            labels_get(&first->hold->node->facts.labels, rules->required_label))
         return arena_printf(arena, "it would span more than one %s", rules->required_label);
     return NULL;
 }

@@ -70,7 +70,8 @@ bool span_write_crossing(struct buffer *out, struct cluster *cluster, const stru
         any = true;
     }
     if (any && span.within != CLUSTER_LEVEL) {
-        buffer_printf(out, " in %s %s", span.topology->levels[span.within].name, name_of(&span, span.within, 0));
+        buffer_printf(out, " in %s %s", span.topology->levels[span.within].name,
+                      name_of(&span, span.within, 0));
     }
     arena_destroy(arena);
     return any;

@@ -29,8 +29,10 @@ static const char *unreachable_volume(struct engine *engine, const struct demand
         if (i > 0 && rules == demand->ready[i - 1].pod->facts.shape->rules)
             continue;
         for (size_t j = 0; j < rules->choice_count; j++) {
-            if (rules->choices[j].of_volume && !some_node_meets(engine->cluster, &rules->choices[j]))
-                return arena_printf(engine->scratch, "no node matches its %s", rules->choices[j].what);
+            if (rules->choices[j].of_volume &&
+                !some_node_meets(engine->cluster, &rules->choices[j]))
+                return arena_printf(engine->scratch, "no node matches its %s",
+                                    rules->choices[j].what);
         }
     }
     return NULL;
@@ -56,7 +58,9 @@ static struct obstacle check_empty_cluster(struct engine *engine, struct demand 
         struct shortage shortage = shortage_find(ledger, &demand, answer.blame, engine->scratch);
 
         found.reason = volume ? REASON_VOLUME_UNAVAILABLE : REASON_NEVER_FITS;
-        found.message = volume ? volume : arena_printf(engine->scratch, "even if every node were empty, %s", shortage.message);
+        found.message = volume ? volume
+                               : arena_printf(engine->scratch, "even if every node were empty, %s",
+                                              shortage.message);
     }
     ledger_undo(ledger, mark);
     return found;
@@ -68,20 +72,26 @@ static struct obstacle check_now(struct engine *engine, const struct life *life,
     struct answer answer = choose(engine->searcher, demand, demand->need, engine->scratch).answer;
 
     if (answer.verdict == VERDICT_FITS && is_patient) {
-        return (struct obstacle){REASON_WAITING_FOR_TOPOLOGY, arena_printf(engine->scratch, "it fits, but not in one %s, for which it waits", life->gang->facts.rules.preferred)};
+        return (struct obstacle){REASON_WAITING_FOR_TOPOLOGY,
+                                 arena_printf(engine->scratch,
+                                              "it fits, but not in one %s, for which it waits",
+                                              life->gang->facts.rules.preferred)};
     }
     if (answer.verdict == VERDICT_FITS && life->in_repair)
         return (struct obstacle){REASON_WAITING_FOR_PODS, "it waits for its old pods to go"};
     if (answer.verdict == VERDICT_FITS)
         return (struct obstacle){REASON_NONE, "it fits, and its turn is coming"};
 
-    struct shortage shortage = shortage_find(engine->cluster->ledger, demand, answer.blame, engine->scratch);
+    struct shortage shortage =
+        shortage_find(engine->cluster->ledger, demand, answer.blame, engine->scratch);
 
     if (shortage.in_sum)
         return (struct obstacle){REASON_INSUFFICIENT_CAPACITY, shortage.message};
     if (answer.verdict == VERDICT_NO)
         return (struct obstacle){REASON_FRAGMENTED, shortage.message};
-    return (struct obstacle){REASON_SEARCH_BUDGET_SPENT, "enough is free in sum, but the search found no placement in the steps that it may take"};
+    return (struct obstacle){
+        REASON_SEARCH_BUDGET_SPENT,
+        "enough is free in sum, but the search found no placement in the steps that it may take"};
 }
 
 struct obstacle diagnose(struct engine *engine, const struct life *life,
@@ -89,7 +99,8 @@ struct obstacle diagnose(struct engine *engine, const struct life *life,
 {
     struct demand plain = *demand;
 
-    layout_resolve(&plain.request.layout, &life->gang->facts.rules, cluster_topology(engine->cluster), false, engine->scratch);
+    layout_resolve(&plain.request.layout, &life->gang->facts.rules,
+                   cluster_topology(engine->cluster), false, engine->scratch);
 
     struct obstacle found = check_empty_cluster(engine, plain);
 

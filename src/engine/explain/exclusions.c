@@ -23,7 +23,8 @@ bool exclusions_within_pin(const struct topology *topology, const struct layout 
                            int position)
 {
     return layout->pin_level == NO_LEVEL ||
-           text_compare(topology_domain(topology, layout->pin_level, position)->name, layout->pin_domain) == 0;
+           text_compare(topology_domain(topology, layout->pin_level, position)->name,
+                        layout->pin_domain) == 0;
 }
 
 static struct cause_count cause_on(const struct node *node, const struct node_rules *rules)
@@ -56,11 +57,13 @@ static void write_cause(struct buffer *out, const struct cause_count *cause,
             selector_write(out, &cause->choice->terms[0]);
         }
     } else if (cause->taint) {
-        buffer_printf(out, "the taint %s%s%s", cause->taint->key, cause->taint->value[0] ? "=" : "", cause->taint->value);
+        buffer_printf(out, "the taint %s%s%s", cause->taint->key, cause->taint->value[0] ? "=" : "",
+                      cause->taint->value);
     } else if (cause->avoided) {
         buffer_add(out, "a kubelet that keeps refusing pods");
     } else {
-        buffer_printf(out, "its pin to %s %s", topology->levels[layout->pin_level].name, layout->pin_domain);
+        buffer_printf(out, "its pin to %s %s", topology->levels[layout->pin_level].name,
+                      layout->pin_domain);
     }
 }
 
@@ -77,7 +80,8 @@ void exclusions_write(struct buffer *out, const struct topology *topology,
         if (is_within_pin && node_admits(node, shape->rules))
             continue;
 
-        struct cause_count cause = is_within_pin ? cause_on(node, shape->rules) : (struct cause_count){0};
+        struct cause_count cause =
+            is_within_pin ? cause_on(node, shape->rules) : (struct cause_count){0};
         size_t i = 0;
 
         while (i < count && !is_same_cause(&causes[i], &cause))

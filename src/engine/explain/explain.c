@@ -69,7 +69,8 @@ static void write_shortfall(struct buffer *out, const struct engine *engine,
     } else if (roster->bare == 0) {
         buffer_printf(out, "; %d of its pods are bound, and are released at ", roster->bound);
     } else {
-        buffer_printf(out, "; %d of its pods stay bound, since no controller would make them again", roster->bare);
+        buffer_printf(out, "; %d of its pods stay bound, since no controller would make them again",
+                      roster->bare);
         if (!life->shortfall.stranded_at || engine->now >= life->shortfall.deadline)
             return;
         buffer_add(out, ", and it has first claim on free room until ");
@@ -77,7 +78,8 @@ static void write_shortfall(struct buffer *out, const struct engine *engine,
     timestamp_write(out, life->shortfall.deadline);
 }
 
-static struct explanation explain(struct buffer *out, struct engine *engine, const struct life *life)
+static struct explanation explain(struct buffer *out, struct engine *engine,
+                                  const struct life *life)
 {
     struct roster roster = roster_take(life, engine->now);
     struct explanation said = {.decision = DECISION_WAIT};

@@ -80,7 +80,8 @@ static int64_t total_free(const struct survey *survey, const char *resource, int
     int64_t total = 0;
 
     for (int i = 0; left && i < survey->node_count; i++)
-        total = add_saturating(total, max64(0, left[survey->topology->ids[survey->nodes[i]]]) / each);
+        total =
+            add_saturating(total, max64(0, left[survey->topology->ids[survey->nodes[i]]]) / each);
     return total;
 }
 
@@ -116,7 +117,8 @@ static bool write_if_short(struct survey *survey, const char *resource)
 static bool write_shortage_in_sum(struct survey *survey)
 {
     struct list seen = {0};
-    bool is_short = survey->culprit->accelerator && write_if_short(survey, survey->culprit->accelerator);
+    bool is_short =
+        survey->culprit->accelerator && write_if_short(survey, survey->culprit->accelerator);
 
     for (size_t i = 0; i < survey->shapes.count && !is_short; i++) {
         const struct amounts *requests = &((const struct shape *)survey->shapes.items[i])->requests;
@@ -211,7 +213,8 @@ static void write_best_domain(struct survey *survey, int index)
         best = slots[domain] > slots[best] ? domain : best;
     }
     if (slots[best] > 0 && slots[best] < survey->demand->need) {
-        buffer_printf(&survey->text, ": the best, %s, has room for %d", level->domains[best].name, slots[best]);
+        buffer_printf(&survey->text, ": the best, %s, has room for %d", level->domains[best].name,
+                      slots[best]);
         write_limit(survey, survey->culprit, 0);
     }
 }
@@ -220,7 +223,8 @@ static void write_shortage_of_shape(struct survey *survey, const char *blame)
 {
     const struct demand *demand = survey->demand;
     const struct layout *layout = &demand->request.layout;
-    const char *level = layout->fence_count ? survey->topology->levels[layout->fences[0]].name : NULL;
+    const char *level =
+        layout->fence_count ? survey->topology->levels[layout->fences[0]].name : NULL;
 
     if (level && demand->request.anchor_count)
         buffer_printf(&survey->text, "its %s has no room for", level);

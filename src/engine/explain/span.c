@@ -28,9 +28,11 @@ static void count_domains(struct span *span, int level, int *positions, int coun
 {
     int kept = 0;
 
-    qsort_r(positions, count, sizeof(int), compare_domains, (void *)span->topology->levels[level].domain_at);
+    qsort_r(positions, count, sizeof(int), compare_domains,
+            (void *)span->topology->levels[level].domain_at);
     for (int i = 0; i < count; i++) {
-        if (kept == 0 || !together_at_level(span->topology, level, positions[kept - 1], positions[i]))
+        if (kept == 0 ||
+            !together_at_level(span->topology, level, positions[kept - 1], positions[i]))
             positions[kept++] = positions[i];
     }
     span->counts[level] = kept;
@@ -74,7 +76,7 @@ const char *span_summary(struct cluster *cluster, const struct gang *gang, struc
         return "none of its pods is on a node";
     if (span.within == CLUSTER_LEVEL)
         return arena_printf(arena, "%d pods on %d nodes", span.pods, nodes);
-    return arena_printf(arena, "%d pod%s %s %s %s", span.pods, plural(span.pods), nodes == 1 ? "on" : "in",
-                        topology->levels[span.within].name,
+    return arena_printf(arena, "%d pod%s %s %s %s", span.pods, plural(span.pods),
+                        nodes == 1 ? "on" : "in", topology->levels[span.within].name,
                         topology_domain(topology, span.within, span.firsts[span.within][0])->name);
 }

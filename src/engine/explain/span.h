@@ -8,9 +8,9 @@ struct gang;
 
 struct span {
     const struct topology *topology;
-    int pods;                   /* All that have a node; if there are none, the rest is unset. */
-    int within;                 /* The narrowest level at which one domain holds them. */
-    int counts[LEVELS_MAX];     /* Domains at each level. */
+    int pods;                      /* All that have a node; if there are none, the rest is unset. */
+    int within;                    /* The narrowest level at which one domain holds them. */
+    int counts[LEVELS_MAX];        /* Domains at each level. */
     const int *firsts[LEVELS_MAX]; /* For each of those domains, the position of one node. */
 };
 

@@ -88,7 +88,8 @@ static void reject(struct engine *engine, struct life *life, const char *fault)
     commit_drop_holds(engine, life, false);
     life_set_back(life, fault);
     life_back_off(engine, life);
-    engine_act(engine, (struct action){.kind = ACTION_REJECTED, .gang = life->gang, .message = fault});
+    engine_act(engine,
+               (struct action){.kind = ACTION_REJECTED, .gang = life->gang, .message = fault});
     review(engine, life);
     engine->plan.unfinished = true; /* Others may use its room. */
 }
@@ -124,11 +125,11 @@ static void bind_members(struct engine *engine, struct life *life)
             continue;
         ledger_set_kind(engine->cluster->ledger, pod->hold, HOLD_BINDING);
         engine_act(engine, (struct action){
-            .kind = ACTION_BIND,
-            .gang = life->gang,
-            .pod = pod,
-            .node = pod->hold->node,
-        });
+                               .kind = ACTION_BIND,
+                               .gang = life->gang,
+                               .pod = pod,
+                               .node = pod->hold->node,
+                           });
     }
     if (!life->record.admitted)
         life->record.admitted = life->gang->facts.minimum;

@@ -124,11 +124,13 @@ void life_save(struct engine *engine, struct life *life)
         return;
     life->saved = *record;
     engine_act(engine, (struct action){
-        .kind = ACTION_SAVE,
-        .gang = life->gang,
-        .key = arena_strdup(engine->arena, life->key),
-        .record = records_equal(record, &none) ? NULL : arena_copy(engine->arena, record, 1, sizeof(none)),
-    });
+                           .kind = ACTION_SAVE,
+                           .gang = life->gang,
+                           .key = arena_strdup(engine->arena, life->key),
+                           .record = records_equal(record, &none)
+                                         ? NULL
+                                         : arena_copy(engine->arena, record, 1, sizeof(none)),
+                       });
 }
 
 void life_set_back(struct life *life, const char *why)

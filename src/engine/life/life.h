@@ -24,7 +24,7 @@ struct attempt {
     bool fresh;          /* It was made in this round, and can still be changed. */
     bool permitted;
     bool denied;
-    bool rebuffed; /* A node refused it since the last review. */
+    bool rebuffed;    /* A node refused it since the last review. */
     bool unannounced; /* Pods were bound that no action has told of yet. */
 };
 
@@ -34,10 +34,10 @@ struct shortfall {
     int64_t deadline;
     int64_t progress_at; /* When it last came closer to being whole. */
     int most_bound;
-    bool in_grace;       /* A member is terminating, and the clock stands still. */
-    bool changed;        /* The gang has changed since repair last tried it. */
-    bool blocked;        /* It has its pods, and lacks only room. */
-    int64_t claimed_at;  /* When it was first promised room that is on its way, or 0. */
+    bool in_grace;      /* A member is terminating, and the clock stands still. */
+    bool changed;       /* The gang has changed since repair last tried it. */
+    bool blocked;       /* It has its pods, and lacks only room. */
+    int64_t claimed_at; /* When it was first promised room that is on its way, or 0. */
     bool claiming;
     int64_t stranded_at; /* When it could not be released, for pods with no controller; or 0. */
     struct refusal refusal;

@@ -18,7 +18,8 @@ static void check_record(struct engine *engine, struct life *life)
 
     life->restored = false;
     life->departed_before = (int)max64(0, life->record.succeeded - roster.succeeded);
-    life->record.retry_at = min64(life->record.retry_at, engine->now + life_next_back_off(engine, life));
+    life->record.retry_at =
+        min64(life->record.retry_at, engine->now + life_next_back_off(engine, life));
     if (roster.bound + roster.lost + roster.succeeded == 0)
         life_start_over(engine, life);
 }
@@ -28,7 +29,8 @@ static void take_departures(struct engine *engine, struct life *life)
     struct gang *gang = life->gang;
 
     for (char *name; (name = list_pop(&gang->departed)); free(name)) {
-        if (!gang->facts.minimum_excludes_succeeded && (int)map_count(&life->departed) < gang->facts.minimum)
+        if (!gang->facts.minimum_excludes_succeeded &&
+            (int)map_count(&life->departed) < gang->facts.minimum)
             map_put(&life->departed, name, life);
     }
     /* A member that is made again runs again. */
@@ -58,13 +60,14 @@ static void remove_if_stuck(struct engine *engine, struct life *life, struct pod
         return;
     }
     pod->removal_asked = true;
-    engine_act(engine, (struct action){
-        .kind = ACTION_FORCE_DELETE,
-        .gang = life->gang,
-        .pod = pod,
-        .node = pod->node,
-        .message = "it is past its deletion deadline, on a node that does not answer",
-    });
+    engine_act(engine,
+               (struct action){
+                   .kind = ACTION_FORCE_DELETE,
+                   .gang = life->gang,
+                   .pod = pod,
+                   .node = pod->node,
+                   .message = "it is past its deletion deadline, on a node that does not answer",
+               });
 }
 
 void members_review(struct engine *engine, struct life *life)

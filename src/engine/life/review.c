@@ -43,11 +43,11 @@ static bool is_under_way(const struct roster *roster)
 static void announce(struct engine *engine, struct life *life, enum action_kind kind)
 {
     engine_act(engine, (struct action){
-        .kind = kind,
-        .gang = life->gang,
-        .message = span_summary(engine->cluster, life->gang, engine->arena),
-        .waited = max64(0, engine->now - life->standing.queued),
-    });
+                           .kind = kind,
+                           .gang = life->gang,
+                           .message = span_summary(engine->cluster, life->gang, engine->arena),
+                           .waited = max64(0, engine->now - life->standing.queued),
+                       });
     life->attempt.unannounced = false;
 }
 
@@ -91,7 +91,8 @@ static bool await_start(struct engine *engine, struct life *life, const struct r
         life_wake_by(engine, life, deadline);
         return true;
     }
-    buffer_printf(&why, "%d of its %d bound pods did not start within ", roster->unstarted, roster->bound);
+    buffer_printf(&why, "%d of its %d bound pods did not start within ", roster->unstarted,
+                  roster->bound);
     duration_write(&why, timeout);
     stop_gang(engine, life, buffer_finish(&why, engine->scratch), true);
     return false;

@@ -86,7 +86,8 @@ int roster_role_lack(const struct life *life, const char *role, int minimum,
 
     for (size_t i = 0; i < gang->pods.count && lack > 0; i++) {
         const struct pod *pod = gang->pods.items[i];
-        bool succeeded = pod->facts.phase == POD_SUCCEEDED && !gang->facts.minimum_excludes_succeeded;
+        bool succeeded =
+            pod->facts.phase == POD_SUCCEEDED && !gang->facts.minimum_excludes_succeeded;
 
         lack -= pod->facts.role == role && (succeeded || counts(pod));
     }

@@ -1,4 +1,5 @@
-/* A roster counts a gang's members by where they stand. It is taken afresh whenever it is needed. */
+/* A roster counts a gang's members by where they stand. It is taken afresh whenever it is needed.
+ */
 #pragma once
 
 #include <stdbool.h>
@@ -15,11 +16,11 @@ struct roster {
     int hindered;  /* Unbound, with an obstacle. */
     int succeeded; /* Those that count toward the minimum, deleted ones included. */
     int unstarted; /* Of the bound, those still pending. */
-    int bare;      /* Of the bound, those that Muster may not delete, or nothing would make again. */
-    int lost;      /* Failed or terminating. */
-    int64_t start;      /* Of the bound, the earliest start; 0 if there are none. */
-    int64_t newest;     /* When the last unbound member was created. */
-    int64_t grace_ends; /* The last deletion deadline that is still ahead, or 0. */
+    int bare; /* Of the bound, those that Muster may not delete, or nothing would make again. */
+    int lost; /* Failed or terminating. */
+    int64_t start;           /* Of the bound, the earliest start; 0 if there are none. */
+    int64_t newest;          /* When the last unbound member was created. */
+    int64_t grace_ends;      /* The last deletion deadline that is still ahead, or 0. */
     const struct pod *worst; /* The hindered member whose obstacle comes first. */
 };
 

@@ -109,7 +109,8 @@ struct list seats_haunts(const struct seats *seats)
     for (size_t i = 0; i < seats->count; i++) {
         const struct seat *seat = &seats->items[i];
 
-        if ((seat->shape->accelerator || !by_accelerators) && node_admits(seat->node, seat->shape->rules))
+        if ((seat->shape->accelerator || !by_accelerators) &&
+            node_admits(seat->node, seat->shape->rules))
             list_add(&nodes, seat->node);
     }
     return nodes;

@@ -52,8 +52,8 @@ static void run_clock(struct engine *engine, struct life *life, const struct ros
                                          timeout_of(engine, life, roster));
     /* Thousands of binds take their time, which is no reason to give up while they land. */
     if (roster->binding > 0 || roster->preparing > 0) {
-        shortfall->deadline = max64(shortfall->deadline,
-                                    add_saturating(shortfall->progress_at, settings->permit_timeout));
+        shortfall->deadline = max64(
+            shortfall->deadline, add_saturating(shortfall->progress_at, settings->permit_timeout));
     }
     if (shortfall->stranded_at)
         shortfall->deadline = add_saturating(shortfall->stranded_at, settings->recovery_timeout);
@@ -118,15 +118,17 @@ static void strand(struct engine *engine, struct life *life, const struct roster
 {
     struct buffer message = {0};
 
-    buffer_printf(&message, "%s, but %d of them cannot be made again, so none is deleted; it has first claim on free room for ",
+    buffer_printf(&message,
+                  "%s, but %d of them cannot be made again, so none is deleted; it has first claim "
+                  "on free room for ",
                   describe(engine, life, roster), roster->bare);
     duration_write(&message, engine->settings.recovery_timeout);
     life->shortfall.stranded_at = engine->now;
     engine_act(engine, (struct action){
-        .kind = ACTION_STRANDED,
-        .gang = life->gang,
-        .message = buffer_finish(&message, engine->arena),
-    });
+                           .kind = ACTION_STRANDED,
+                           .gang = life->gang,
+                           .message = buffer_finish(&message, engine->arena),
+                       });
 }
 
 void shortfall_give_up(struct engine *engine, struct life *life)

@@ -15,17 +15,18 @@ void stop_members(struct engine *engine, struct life *life)
     for (size_t i = 0; i < pods->count && !engine->settings.paused; i++) {
         struct pod *pod = pods->items[i];
 
-        if (!pod_is_active(pod) || !pod->facts.evictable || !pod->facts.controlled || pod->eviction_asked)
+        if (!pod_is_active(pod) || !pod->facts.evictable || !pod->facts.controlled ||
+            pod->eviction_asked)
             continue;
         pod->eviction_asked = true;
         engine_act(engine, (struct action){
-            .kind = ACTION_EVICT,
-            .gang = life->gang,
-            .pod = pod,
-            .node = pod->node,
-            .cause = CAUSE_ROLLBACK,
-            .message = arena_strdup(engine->arena, why),
-        });
+                               .kind = ACTION_EVICT,
+                               .gang = life->gang,
+                               .pod = pod,
+                               .node = pod->node,
+                               .cause = CAUSE_ROLLBACK,
+                               .message = arena_strdup(engine->arena, why),
+                           });
     }
 }
 
@@ -42,11 +43,11 @@ void stop_gang(struct engine *engine, struct life *life, const char *why, bool b
         life_back_off(engine, life);
     life_save(engine, life);
     engine_act(engine, (struct action){
-        .kind = ACTION_RELEASED,
-        .gang = life->gang,
-        .cause = CAUSE_ROLLBACK,
-        .message = arena_strdup(engine->arena, life->setback),
-    });
+                           .kind = ACTION_RELEASED,
+                           .gang = life->gang,
+                           .cause = CAUSE_ROLLBACK,
+                           .message = arena_strdup(engine->arena, life->setback),
+                       });
     stop_members(engine, life);
 }
 

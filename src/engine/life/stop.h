@@ -7,7 +7,8 @@ struct engine;
 struct life;
 struct roster;
 
-/* Begins to stop a gang, for the reason `why`. With `back_off` it then waits before it tries again. */
+/* Begins to stop a gang, for the reason `why`. With `back_off` it then waits before it tries again.
+ */
 void stop_gang(struct engine *engine, struct life *life, const char *why, bool back_off);
 
 /* Asks for the eviction of each bound member that a controller will make again, once. */

@@ -36,11 +36,15 @@ void suspects_blame(struct engine *engine, const struct pod *pod)
     if (++suspect->refusals != REFUSALS_TO_AVOID)
         return;
     cluster_avoid_node(engine->cluster, suspect->node, true);
-    engine_act(engine, (struct action){
-        .kind = ACTION_AVOIDING,
-        .node = suspect->node,
-        .message = arena_printf(engine->arena, "the kubelet of node %s refused %d pods, so it gets no more for %d minutes", suspect->node->name, REFUSALS_TO_AVOID, SUSPICION_MINUTES),
-    });
+    engine_act(engine,
+               (struct action){
+                   .kind = ACTION_AVOIDING,
+                   .node = suspect->node,
+                   .message = arena_printf(
+                       engine->arena,
+                       "the kubelet of node %s refused %d pods, so it gets no more for %d minutes",
+                       suspect->node->name, REFUSALS_TO_AVOID, SUSPICION_MINUTES),
+               });
 }
 
 int64_t suspects_next_time(const struct engine *engine)
