@@ -203,9 +203,7 @@ const struct kind kinds[KIND_COUNT] = {
         .versions = {"v1"},
         .plural = "configmaps",
         .namespaced = true,
-        .rights = {{.verbs =
-                        FOLLOW | VERB_GET | VERB_CREATE | VERB_UPDATE | VERB_PATCH | VERB_DELETE,
-                    .reach = REACH_OWN_NAMESPACE}},
+        .rights = {{.verbs = VERB_GET | VERB_CREATE | VERB_PATCH, .reach = REACH_OWN_NAMESPACE}},
     },
 };
 

@@ -124,6 +124,7 @@ struct job_view {
     struct object_ref ref;
     bool suspended;
     bool suspended_by_muster; /* It carries ANNOTATION_SUSPENDED. */
+    bool suspension_seen;     /* Its controller reports it as suspended. */
     bool finished;            /* It is complete, has failed or is being deleted. */
     /* When the last of its unfinished pods is past its deletion deadline: TIME_NEVER while one is
      * not being deleted, and 0 if it has none. */

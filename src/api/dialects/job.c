@@ -20,6 +20,7 @@ struct job_record {
     int completions;     /* Those that can still be reached, or -1 if it does not count them. */
     bool suspended;
     bool suspended_by_muster;
+    bool suspension_seen;
     bool finished;
 };
 
@@ -82,6 +83,7 @@ static bool read_job(const struct reading *reading)
     job->suspended =
         field_bool(reading->fields, reading->spec, "suspend") && !(planning && job->queued);
     job->suspended_by_muster = json_get(reading->annotations, ANNOTATION_SUSPENDED);
+    job->suspension_seen = reading_is(reading, "Suspended");
     job->finished = reading->record->gone_by || reading_is(reading, "Complete") ||
                     reading_is(reading, "Failed") || reading_is(reading, "FailureTarget") ||
                     reading_is(reading, "SuccessCriteriaMet");
@@ -217,6 +219,7 @@ static struct job_view view_of(const struct store *store, const struct job_recor
         .ref = record_ref(record),
         .suspended = job->suspended,
         .suspended_by_muster = job->suspended_by_muster,
+        .suspension_seen = job->suspension_seen,
         .finished = job->finished,
     };
 
