@@ -4,3 +4,4 @@
 #include "cli/command.h"
 
 extern const struct command install_command;
+extern const struct command run_command;

@@ -8,6 +8,7 @@
 #include "cli/version.h"
 
 static const struct command *const commands[] = {
+    &run_command,
     &install_command,
     NULL,
 };

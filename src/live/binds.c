@@ -41,10 +41,8 @@ struct bind {
     struct term *term;
     struct arena *arena;
     struct write write;
-    TAILQ_ENTRY(bind) link;
     struct object_ref pod; /* Its version is that of the binds sent, and empty before the first. */
     const char *node;
-    const char *gang_key;
     const char *gang_name;
     enum bind_step step;
     int strikes;
@@ -55,7 +53,7 @@ struct bind {
 
 struct binds {
     struct term *term;
-    TAILQ_HEAD(, bind) all;
+    struct map by_uid;
 };
 
 struct binds *binds_create(struct term *term)
@@ -63,7 +61,6 @@ struct binds *binds_create(struct term *term)
     struct binds *binds = xcalloc(1, sizeof(*binds));
 
     binds->term = term;
-    TAILQ_INIT(&binds->all);
     return binds;
 }
 
@@ -77,7 +74,7 @@ static void log_bind(const struct bind *bind, enum log_level level, const char *
 static void free_bind(struct bind *bind)
 {
     write_cancel(&bind->write);
-    TAILQ_REMOVE(&bind->term->binds->all, bind, link);
+    map_remove(&bind->term->binds->by_uid, bind->pod.uid);
     free(bind->failure);
     arena_destroy(bind->arena);
 }
@@ -89,10 +86,9 @@ static bool may_land(const struct bind *bind)
 
 void binds_destroy(struct binds *binds)
 {
-    struct bind *next = NULL;
+    while (map_first(&binds->by_uid)) {
+        struct bind *bind = map_value(map_first(&binds->by_uid));
 
-    for (struct bind *bind = TAILQ_FIRST(&binds->all); bind; bind = next) {
-        next = TAILQ_NEXT(bind, link);
         if (may_land(bind))
             log_bind(bind, LOG_WARNING, "left a bind in doubt", "this replica no longer leads");
         free_bind(bind);
@@ -293,28 +289,31 @@ void binds_add(struct binds *binds, const struct pod *pod, const struct node *no
 {
     struct arena *arena = arena_create();
     struct bind *bind = arena_alloc(arena, 1, sizeof(*bind));
+    struct bind *earlier = map_get(&binds->by_uid, pod->facts.uid);
 
+    /* The pod has left the model, as when a take-over goes off, and has come back. */
+    if (earlier)
+        leave_to_watch(earlier, NULL);
     *bind = (struct bind){
         .term = binds->term,
         .arena = arena,
         .write = {.lane = LANE_BIND, .compose = compose, .answered = on_reply, .context = bind},
         .pod = ref_copy(arena, store_pod_ref(pod)),
         .node = arena_strdup(arena, node->name),
-        .gang_key = arena_strdup(arena, pod->facts.gang->facts.key),
         .gang_name = arena_strdup(arena, pod->facts.gang->facts.name),
     };
     bind->pod.version = "";
-    TAILQ_INSERT_TAIL(&binds->all, bind, link);
+    map_put(&binds->by_uid, bind->pod.uid, bind);
     writer_add(binds->term->writer, &bind->write);
 }
 
 void binds_cancel(struct binds *binds, const struct gang *gang)
 {
-    struct bind *next = NULL;
+    for (size_t i = 0; i < gang->pods.count; i++) {
+        const struct pod *pod = gang->pods.items[i];
+        struct bind *bind = map_get(&binds->by_uid, pod->facts.uid);
 
-    for (struct bind *bind = TAILQ_FIRST(&binds->all); bind; bind = next) {
-        next = TAILQ_NEXT(bind, link);
-        if (gang->removed || strcmp(bind->gang_key, gang->facts.key) != 0)
+        if (!bind)
             continue;
         bind->cancelled = true;
         if (!may_land(bind))
@@ -324,8 +323,8 @@ void binds_cancel(struct binds *binds, const struct gang *gang)
 
 bool binds_may_land(const struct binds *binds)
 {
-    for (const struct bind *bind = TAILQ_FIRST(&binds->all); bind; bind = TAILQ_NEXT(bind, link)) {
-        if (may_land(bind))
+    for (struct map_entry *entry = map_first(&binds->by_uid); entry; entry = map_next(entry)) {
+        if (may_land(map_value(entry)))
             return true;
     }
     return false;

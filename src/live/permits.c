@@ -57,8 +57,7 @@ void permits_destroy(struct permits *permits)
 
 void permits_cancel(struct permits *permits, const struct gang *gang)
 {
-    if (!gang->removed)
-        free_permit(map_remove(&permits->by_key, gang->facts.key));
+    free_permit(map_remove(&permits->by_key, gang->facts.key));
 }
 
 static struct gang *find_gang(const struct permit *permit)

@@ -133,7 +133,7 @@ static void take_placement(struct statuses *statuses, struct status *status,
 
 void statuses_note_action(struct statuses *statuses, const struct action *action)
 {
-    if (!action->gang || action->gang->removed || action->kind == ACTION_BIND)
+    if (!action->gang || action->kind == ACTION_BIND)
         return;
 
     struct status *status = touch(statuses, action->gang);

@@ -114,7 +114,8 @@ static bool find_owner(const struct suspension *suspension, struct job_view *vie
 
 static bool may_resume(const struct job_view *owner, int64_t now)
 {
-    return !owner->suspended || owner->finished || owner->pods_gone_by <= now;
+    return !owner->suspended || owner->finished ||
+           (owner->suspension_seen && owner->pods_gone_by <= now);
 }
 
 static bool compose(void *context, struct arena *arena, struct request *request)
