@@ -5,3 +5,4 @@
 
 extern const struct command install_command;
 extern const struct command run_command;
+extern const struct command plan_command;

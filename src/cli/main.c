@@ -9,6 +9,7 @@
 
 static const struct command *const commands[] = {
     &run_command,
+    &plan_command,
     &install_command,
     NULL,
 };

@@ -129,16 +129,18 @@ static void stake(struct engine *engine, struct life *life, const struct choice 
                   const struct list *rivals)
 {
     const struct gang_facts *facts = &life->gang->facts;
+    struct stop stop = {
+        .why =
+            arena_printf(engine->scratch,
+                         "it was partly bound, and in the way of %s/%s, which is completed first",
+                         facts->namespace, facts->name),
+        .beneficiary = life->gang,
+    };
 
     for (size_t i = 0; i < rivals->count; i++) {
         if (!rivals->items[i])
             continue;
-        stop_gang(
-            engine, rivals->items[i],
-            arena_printf(engine->scratch,
-                         "it was partly bound, and in the way of %s/%s, which is completed first",
-                         facts->namespace, facts->name),
-            false);
+        stop_gang(engine, rivals->items[i], stop);
         review(engine, rivals->items[i]);
     }
     seats_release(&life->seats, engine->cluster);

@@ -81,6 +81,7 @@ struct action {
     struct pod *pod;
     const struct node *node;
     enum cause cause;
+    const struct gang *beneficiary; /* The gang that room is made for, or NULL. */
     const char *message;
     int64_t waited;
     const char *key;

@@ -71,7 +71,8 @@ struct life {
     struct list shunned; /* Nodes that refused it. */
     int64_t shunned_until;
     int rebuffs;
-    char *setback; /* Why its last attempt failed, or NULL. */
+    enum cause cause; /* Why it was last stopped. */
+    char *setback;    /* Why its last attempt failed, or NULL. */
 };
 
 /* Returns an empty heap for the engine's timers. */

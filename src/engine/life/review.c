@@ -94,7 +94,8 @@ static bool await_start(struct engine *engine, struct life *life, const struct r
     buffer_printf(&why, "%d of its %d bound pods did not start within ", roster->unstarted,
                   roster->bound);
     duration_write(&why, timeout);
-    stop_gang(engine, life, buffer_finish(&why, engine->scratch), true);
+    stop_gang(engine, life,
+              (struct stop){.why = buffer_finish(&why, engine->scratch), .back_off = true});
     return false;
 }
 

@@ -140,7 +140,10 @@ void shortfall_give_up(struct engine *engine, struct life *life)
     if (roster.bare > 0) {
         strand(engine, life, &roster);
     } else if (roster.bound > 0 || roster.binding > 0) {
-        stop_gang(engine, life, describe(engine, life, &roster), !is_recovering(life, &roster));
+        struct stop stop = {.why = describe(engine, life, &roster),
+                            .back_off = !is_recovering(life, &roster)};
+
+        stop_gang(engine, life, stop);
     } else {
         life_start_over(engine, life);
     }

@@ -7,7 +7,7 @@
 #include "engine/state.h"
 #include "model/cluster.h"
 
-void stop_members(struct engine *engine, struct life *life)
+static void evict_members(struct engine *engine, struct life *life, const struct gang *beneficiary)
 {
     const struct list *pods = &life->gang->pods;
     const char *why = life->setback ? life->setback : "its gang is below its minimum";
@@ -24,31 +24,39 @@ void stop_members(struct engine *engine, struct life *life)
                                .gang = life->gang,
                                .pod = pod,
                                .node = pod->node,
-                               .cause = CAUSE_ROLLBACK,
+                               .cause = life->cause,
+                               .beneficiary = beneficiary,
                                .message = arena_strdup(engine->arena, why),
                            });
     }
 }
 
-void stop_gang(struct engine *engine, struct life *life, const char *why, bool back_off)
+void stop_members(struct engine *engine, struct life *life)
 {
-    life_set_back(life, why);
+    evict_members(engine, life, NULL);
+}
+
+void stop_gang(struct engine *engine, struct life *life, struct stop stop)
+{
+    life_set_back(life, stop.why);
+    life->cause = stop.cause;
     life_withdraw(engine, life);
     commit_cancel(engine, life);
     life_start_over(engine, life);
     life->state = GANG_STOPPING;
     life->attempt.unannounced = false;
     life->record.queued = life->standing.queued;
-    if (back_off)
+    if (stop.back_off)
         life_back_off(engine, life);
     life_save(engine, life);
     engine_act(engine, (struct action){
                            .kind = ACTION_RELEASED,
                            .gang = life->gang,
-                           .cause = CAUSE_ROLLBACK,
+                           .cause = stop.cause,
+                           .beneficiary = stop.beneficiary,
                            .message = arena_strdup(engine->arena, life->setback),
                        });
-    stop_members(engine, life);
+    evict_members(engine, life, stop.beneficiary);
 }
 
 bool stop_is_done(struct engine *engine, struct life *life, const struct roster *roster)

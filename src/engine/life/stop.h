@@ -1,15 +1,20 @@
 /* Stopping a gang: it lets go of all that it holds, and keeps its place in line. */
 #pragma once
 
-#include <stdbool.h>
+#include "engine/engine.h"
 
-struct engine;
 struct life;
 struct roster;
 
-/* Begins to stop a gang, for the reason `why`. With `back_off` it then waits before it tries again.
- */
-void stop_gang(struct engine *engine, struct life *life, const char *why, bool back_off);
+struct stop {
+    enum cause cause;
+    const char *why;
+    const struct gang *beneficiary; /* May be NULL. */
+    bool back_off;                  /* The gang waits a while before it tries again. */
+};
+
+/* Begins to stop a gang. */
+void stop_gang(struct engine *engine, struct life *life, struct stop stop);
 
 /* Asks for the eviction of each bound member that a controller will make again, once. */
 void stop_members(struct engine *engine, struct life *life);

@@ -243,6 +243,7 @@ static void collect(struct branch *branch, struct guide *guide)
     if (branch->child_count == 0) {
         guide->nodes[guide->count] = branch->position;
         guide->quotas[guide->count++] = branch->taken;
+        return;
     }
     qsort(branch->children, branch->child_count, sizeof(void *), compare_positions);
     for (int i = 0; i < branch->child_count; i++)

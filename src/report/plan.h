@@ -1,0 +1,34 @@
+/* What `muster plan` shows: every gang's decision after one round, as text or as JSON. */
+#pragma once
+
+#include "base/list.h"
+#include "engine/engine.h"
+
+struct buffer;
+struct json_writer;
+
+struct gang_report {
+    const struct gang *gang;
+    struct explanation explanation;
+    struct list pods; /* Those that the round binds, by rank. */
+};
+
+struct plan_report {
+    struct cluster *cluster;
+    const struct plan *plan;
+    struct gang_report *gangs; /* By namespace and name, without those that have ended. */
+    size_t gang_count;
+};
+
+/* Explains every gang after the round that gave `plan`. The report lives in `arena`. */
+struct plan_report plan_report_make(struct arena *arena, struct cluster *cluster,
+                                    struct engine *engine, const struct plan *plan);
+
+/* Returns how many gangs neither run nor start. */
+size_t plan_report_stuck(const struct plan_report *report);
+
+/* Writes the members "gangs" and "evictions" into an open object. */
+void plan_report_write_json(struct json_writer *json, const struct plan_report *report);
+
+/* Appends the report for a person to read. */
+void plan_report_write_text(struct buffer *out, const struct plan_report *report);

@@ -1,0 +1,114 @@
+/* The plan for a person: what changes comes first, each gang in a few lines, and a sum at the end.
+ */
+#include "base/alloc.h"
+#include "base/buffer.h"
+#include "base/escape.h"
+#include "base/text.h"
+#include "model/cluster.h"
+#include "model/ledger.h"
+#include "report/plan.h"
+#include "report/span.h"
+
+#define INDENT "         "
+
+enum {
+    NODE_LINES_MAX = 12
+};
+
+static const struct {
+    enum decision decision;
+    const char *one;
+    const char *many;
+} sections[] = {
+    {DECISION_ADMIT, "starts", "start"},
+    {DECISION_PREEMPT, "starts when others have gone", "start when others have gone"},
+    {DECISION_RELEASE, "is released", "are released"},
+    {DECISION_WAIT, "waits", "wait"},
+    {DECISION_RUNNING, "runs", "run"},
+};
+
+static void write_note(struct buffer *out, const char *label, const char *text)
+{
+    buffer_printf(out, INDENT "%s", label);
+    escape_terminal(out, text);
+    buffer_add(out, "\n");
+}
+
+static const struct node *node_of(const struct list *pods, size_t index)
+{
+    return ((const struct pod *)pods->items[index])->hold->node;
+}
+
+/* One line for each run of ranks on a node. */
+static void write_nodes(struct buffer *out, const struct list *pods)
+{
+    size_t first = 0;
+
+    for (int lines = 0; first < pods->count && lines < NODE_LINES_MAX; lines++) {
+        size_t end = first + 1;
+
+        while (end < pods->count && node_of(pods, end) == node_of(pods, first))
+            end++;
+        buffer_add(out, INDENT);
+        escape_terminal(out, node_of(pods, first)->name);
+        buffer_add(out, ": ");
+        escape_terminal(out, ((const struct pod *)pods->items[first])->facts.name);
+        if (end - first > 1) {
+            buffer_add(out, end - first > 2 ? " ... " : ", ");
+            escape_terminal(out, ((const struct pod *)pods->items[end - 1])->facts.name);
+        }
+        if (end - first > 2)
+            buffer_printf(out, " (%zu pods)", end - first);
+        buffer_add(out, "\n");
+        first = end;
+    }
+    if (first < pods->count)
+        buffer_printf(out, INDENT "and %zu more; -o json lists every pod\n", pods->count - first);
+}
+
+static void write_gang(struct buffer *out, struct cluster *cluster, const struct gang_report *entry)
+{
+    const struct gang_facts *facts = &entry->gang->facts;
+    const struct explanation *said = &entry->explanation;
+    struct buffer crossing = {0};
+
+    buffer_printf(out, "%-9s", decision_name(said->decision));
+    escape_terminal(out, facts->namespace);
+    buffer_add(out, "/");
+    escape_terminal(out, facts->name);
+    buffer_add(out, ": ");
+    if (said->decision == DECISION_WAIT && said->reason != REASON_NONE)
+        buffer_printf(out, "%s\n" INDENT, reason_name(said->reason));
+    escape_terminal(out, said->message);
+    buffer_add(out, "\n");
+    if (entry->pods.count && span_write_crossing(&crossing, cluster, entry->gang))
+        write_note(out, "it ", buffer_text(&crossing));
+    write_nodes(out, &entry->pods);
+    for (size_t i = 0; i < facts->warning_count; i++)
+        write_note(out, "warning: ", facts->warnings[i]);
+    buffer_free(&crossing);
+}
+
+void plan_report_write_text(struct buffer *out, const struct plan_report *report)
+{
+    struct buffer sum = {0};
+
+    for (size_t s = 0; s < ARRAY_LEN(sections); s++) {
+        int count = 0;
+
+        for (size_t i = 0; i < report->gang_count; i++) {
+            if (report->gangs[i].explanation.decision == sections[s].decision) {
+                write_gang(out, report->cluster, &report->gangs[i]);
+                count++;
+            }
+        }
+        if (count > 0 && sum.length == 0)
+            buffer_printf(&sum, "%d gang%s ", count, plural(count));
+        else if (count > 0)
+            buffer_printf(&sum, ", %d ", count);
+        if (count > 0)
+            buffer_add(&sum, count == 1 ? sections[s].one : sections[s].many);
+    }
+    buffer_printf(out, "%s%s.\n", sum.length ? "\n" : "There are no gangs", buffer_text(&sum));
+    buffer_free(&sum);
+}
