@@ -94,6 +94,8 @@ static void deliver_data(struct io_task *task, const char *data)
     size_t length = strlen(data);
     size_t cut = world_chance(world, 10) ? (size_t)world_between(world, 0, (int64_t)length) : 0;
 
+    if (task->host->received)
+        task->host->received(task->host->context, &task->exchange, 200, data);
     if (cut > 0)
         task->data(task->context, data, cut);
     if (!task->exchange.closed)
@@ -111,8 +113,8 @@ static void deliver_result(struct io_task *task, struct io_result result)
     }
     result.body = result.body ? result.body : "";
     result.length = strlen(result.body);
-    if (host->answered && task->exchange.url)
-        host->answered(host->context, &task->exchange, result.status);
+    if (host->received && task->exchange.url)
+        host->received(host->context, &task->exchange, result.status, result.body);
     task->done(task->context, &result);
 }
 
@@ -182,7 +184,7 @@ static void on_server_end(struct exchange *exchange, int status, const char *bod
         .body = body,
     };
 
-    if (exchange->is_write || status >= 300)
+    if (status >= 300 || (exchange->is_write && !strstr(exchange->resource, "leases")))
         world_trace(task->host->world, task->host->name, "%s %s%s%s %s%s -> %d%s", exchange->method,
                     exchange->resource, *exchange->subresource ? "/" : "", exchange->subresource,
                     exchange->name, exchange->is_dry_run ? " (dry run)" : "", status,
@@ -230,7 +232,7 @@ static void resume(void *context)
     post_failure(task, left, IO_LOST, "timed out");
     if (task->mishap.kind == MISHAP_UNREACHABLE)
         post_failure(task, 1, IO_NOT_SENT, "connection refused");
-    else if (task->mishap.kind != MISHAP_REQUEST_LOST && delay < left)
+    else if (task->mishap.kind != MISHAP_REQUEST_LOST && (delay < left || task->mishap.straggles))
         world_after(host->world, delay, on_request_arrival, task);
 }
 
@@ -246,7 +248,6 @@ static struct io_task *host_stream(struct io *io, const struct io_request *reque
         .token = arena_strdup(world->arena, request->token),
         .content_type = arena_strdup(world->arena, request->content_type),
         .body = arena_strdup(world->arena, request->body),
-        .sender = task->host,
         .write = on_server_write,
         .end = on_server_end,
     };

@@ -27,7 +27,8 @@ struct mishap {
     enum mishap_kind kind;
     int status;
     int64_t retry_after;
-    int64_t request_delay; /* A request that would arrive after its timeout never does. */
+    int64_t request_delay; /* A request that would arrive after its timeout never does... */
+    bool straggles;        /* ...unless this is set. */
     int64_t reply_delay;
 };
 
@@ -48,13 +49,13 @@ struct host {
     struct io_result program; /* What spawn() gives, after `program_time`. */
     int64_t program_time;
     int programs_run;
-    /* Is asked as a request leaves the machine, and as its answer is taken in. Both may be NULL. */
-    struct mishap (*sending)(void *context, const struct exchange *exchange);
-    void (*answered)(void *context, const struct exchange *exchange, int status);
+    /* Is asked as a request leaves the machine, and told of what comes back. Each may be NULL. */
+    struct mishap (*sending)(void *context, struct exchange *exchange);
+    void (*received)(void *context, const struct exchange *exchange, int status, const char *text);
     void *context;
 };
 
-/* Returns a machine, which lasts as long as the world. It is the `sender` of its exchanges. */
+/* Returns a machine, which lasts as long as the world. */
 struct host *host_create(struct server *server, const char *name);
 
 /* Creates or replaces a file. Both texts are borrowed. */

@@ -15,7 +15,7 @@ static void log_emit(void *context, const char *line)
     buffer_add(&((struct rig *)context)->logged, line);
 }
 
-static struct mishap on_sending(void *context, const struct exchange *exchange)
+static struct mishap on_sending(void *context, struct exchange *exchange)
 {
     struct rig *rig = context;
 

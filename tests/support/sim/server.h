@@ -23,7 +23,7 @@ struct exchange {
     const char *token;
     const char *content_type;
     const char *body;
-    void *sender;
+    void *note; /* For the test's own use. */
 
     /* Filled in by exchange_parse(). */
     const char *resource;
