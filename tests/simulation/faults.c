@@ -1,13 +1,12 @@
 #include "simulation/faults.h"
 
 #include <inttypes.h>
-#include <string.h>
 
 #include "base/alloc.h"
 #include "base/arena.h"
 #include "base/json.h"
 #include "base/number.h"
-#include "kube/lease.h"
+#include "live/live.h"
 #include "simulation/nodes.h"
 #include "simulation/replicas.h"
 #include "simulation/workloads.h"
@@ -24,7 +23,7 @@ struct fault {
 };
 
 enum victim {
-    VICTIM_SERVER,
+    VICTIM_CLUSTER,
     VICTIM_PROCESS,
     VICTIM_MACHINE,
     VICTIM_WORKLOAD,
@@ -103,6 +102,32 @@ static void expire_watches(struct fault *fault)
     server_end_watches(fault->stage->server, "pods", 410);
 }
 
+static void damage_records(struct fault *fault)
+{
+    struct server *server = fault->stage->server;
+    struct arena *arena = fault->stage->world->arena;
+    const struct map *objects = &server_collection(server, "configmaps")->objects;
+
+    for (struct map_entry *at = map_first(objects); at; at = map_next(at)) {
+        const struct json *object = ((const struct change *)map_value(at))->after;
+        const char *key = json_key(json_first(json_get(object, "data")));
+
+        if (key)
+            server_patch(server, "configmaps", object, tree_of(arena, "{'data':{'%s':'?'}}", key));
+    }
+}
+
+static void toggle_pause(struct fault *fault)
+{
+    struct stage *stage = fault->stage;
+
+    stage->config.settings.paused = !stage->config.settings.paused;
+    for (int i = 0; i < PROCESS_COUNT; i++) {
+        if (stage->processes[i].live)
+            live_configure(stage->processes[i].live, &stage->config);
+    }
+}
+
 static void kill_machine(struct fault *fault)
 {
     machine_die(fault->machine);
@@ -156,6 +181,12 @@ static void change_minimum(struct fault *fault)
     workload_publish_group(workload);
 }
 
+static void make_anew(struct fault *fault)
+{
+    if (fault->workload->uid)
+        workload_make_anew(fault->workload);
+}
+
 static void set_held_by_user(struct workload *workload, bool held)
 {
     struct stage *stage = workload->stage;
@@ -182,8 +213,13 @@ static void resume_job(struct fault *fault)
 static void delete_pod(struct fault *fault)
 {
     if (fault->member && fault->member->object)
-        server_delete_pod(fault->stage->server, fault->member->object,
-                          world_chance(fault->stage->world, 50) ? 0 : -1);
+        server_delete_pod(fault->stage->server, fault->member->object, -1);
+}
+
+static void force_delete_pod(struct fault *fault)
+{
+    if (fault->member && fault->member->object)
+        server_delete_pod(fault->stage->server, fault->member->object, 0);
 }
 
 static void touch_pod(struct fault *fault)
@@ -201,8 +237,10 @@ static const struct fault_type fault_types[] = {
     {"sees owners late", VICTIM_PROCESS, 30, delay_owners, NULL},
     {"sees nodes late", VICTIM_PROCESS, 30, delay_nodes, NULL},
     {"has its clock set", VICTIM_PROCESS, 0, skew_clock, NULL},
-    {"restarts", VICTIM_SERVER, 20, restart_server, NULL},
-    {"forgets its history", VICTIM_SERVER, 0, expire_watches, NULL},
+    {"has its server down", VICTIM_CLUSTER, 20, restart_server, NULL},
+    {"forgets its history", VICTIM_CLUSTER, 0, expire_watches, NULL},
+    {"has its records damaged", VICTIM_CLUSTER, 0, damage_records, NULL},
+    {"has its config paused", VICTIM_CLUSTER, 15, toggle_pause, toggle_pause},
     {"dies for good", VICTIM_MACHINE, 0, kill_machine, NULL},
     {"is down", VICTIM_MACHINE, 30, kill_machine, revive_machine},
     {"is deleted", VICTIM_MACHINE, 30, remove_machine, revive_machine},
@@ -212,9 +250,10 @@ static const struct fault_type fault_types[] = {
     {"starts no pods", VICTIM_MACHINE, 30, stall_pods, NULL},
     {"has its last pod refused", VICTIM_WORKLOAD, 30, refuse_last_pod, NULL},
     {"may get a new minimum", VICTIM_WORKLOAD, 0, change_minimum, NULL},
+    {"is deleted and made again", VICTIM_WORKLOAD, 0, make_anew, NULL},
     {"may be suspended by its user", VICTIM_WORKLOAD, 15, suspend_job, resume_job},
     {"is deleted", VICTIM_MEMBER, 0, delete_pod, NULL},
-    {"is deleted", VICTIM_MEMBER, 0, delete_pod, NULL},
+    {"is deleted by force", VICTIM_MEMBER, 0, force_delete_pod, NULL},
     {"is changed", VICTIM_MEMBER, 0, touch_pod, NULL},
 };
 
@@ -230,7 +269,7 @@ static const char *victim_name(const struct fault *fault)
     case VICTIM_MEMBER:
         return fault->member ? fault->member->name : "no pod";
     default:
-        return "the server";
+        return "the cluster";
     }
 }
 
@@ -257,9 +296,27 @@ static void on_fault_begin(void *context)
         world_after(stage->world, fault->duration, on_fault_end, fault);
 }
 
-static size_t draw_index(struct stage *stage, size_t count)
+static const struct fault_type *draw_type(struct stage *stage)
 {
-    return (size_t)world_between(stage->world, 0, (int64_t)count - 1);
+    size_t index;
+
+    do
+        index = world_pick(stage->world, ARRAY_LEN(fault_types));
+    while (!(stage->fault_mask >> index & 1));
+    return &fault_types[index];
+}
+
+/* Faults hurt most where things are going on: at the leader, and under a pod. */
+static void aim(struct fault *fault)
+{
+    struct stage *stage = fault->stage;
+
+    for (int i = 0; i < PROCESS_COUNT; i++) {
+        if (stage->processes[i].live && live_is_leading(stage->processes[i].live))
+            fault->process = &stage->processes[i];
+    }
+    if (fault->member && fault->member->machine)
+        fault->machine = fault->member->machine;
 }
 
 static struct fault *fault_draw(struct stage *stage)
@@ -268,14 +325,16 @@ static struct fault *fault_draw(struct stage *stage)
     const struct list *members;
 
     fault->stage = stage;
-    fault->type = &fault_types[draw_index(stage, ARRAY_LEN(fault_types))];
+    fault->type = draw_type(stage);
     fault->duration = world_between(stage->world, 0, fault->type->longest * SECOND);
-    fault->process = &stage->processes[draw_index(stage, PROCESS_COUNT)];
-    fault->machine = &stage->machines[draw_index(stage, (size_t)stage->machine_count)];
-    fault->workload = &stage->workloads[draw_index(stage, (size_t)stage->workload_count)];
+    fault->process = &stage->processes[world_pick(stage->world, PROCESS_COUNT)];
+    fault->machine = &stage->machines[world_pick(stage->world, (size_t)stage->machine_count)];
+    fault->workload = &stage->workloads[world_pick(stage->world, (size_t)stage->workload_count)];
     members = &fault->workload->members;
     if (members->count > 0)
-        fault->member = members->items[draw_index(stage, members->count)];
+        fault->member = members->items[world_pick(stage->world, members->count)];
+    if (world_chance(stage->world, 60))
+        aim(fault);
     return fault;
 }
 
@@ -284,16 +343,19 @@ static void strike(void *stage)
     on_fault_begin(fault_draw(stage));
 }
 
+/* A seed knows only some types of fault, so that it may meet each of them several times. */
 void faults_schedule(struct stage *stage)
 {
     struct world *world = stage->world;
 
-    for (int64_t left = world_between(world, 2, 10); left > 0; left--)
+    stage->fault_mask = world_random(world);
+    stage->fault_mask &= world_random(world);
+    stage->fault_mask |= UINT64_C(1) << world_pick(world, ARRAY_LEN(fault_types));
+    for (int64_t left = world_between(world, 3, 12); left > 0; left--)
         world_after(world, world_between(world, 0, stage->storm_until), strike, stage);
 }
 
-/* Aims a fault at the sender of a write, and at the pod and node that the write is about. */
-static void ambush(struct process *process, struct member *member, struct machine *machine)
+void faults_ambush(struct process *process, struct member *member, struct machine *machine)
 {
     struct stage *stage = process->stage;
     struct fault *fault = fault_draw(stage);
@@ -306,93 +368,4 @@ static void ambush(struct process *process, struct member *member, struct machin
         fault->workload = member->workload;
     }
     world_after(stage->world, world_between(stage->world, 0, 3), on_fault_begin, fault);
-}
-
-/* The stated exception: the leader freezes, and its bind lands in its successor's term. */
-static struct mishap straggle(struct process *process, const struct exchange *exchange)
-{
-    struct stage *stage = process->stage;
-    int64_t delay = LEASE_DURATION + world_between(stage->world, 0, 5 * SECOND);
-
-    world_trace(stage->world, "FAULT", "%s freezes with its bind of %s in flight (%" PRId64 " ms)",
-                process->host->name, exchange->name, delay);
-    ((struct dispatch *)exchange->note)->straggles = true;
-    stage->calm_from = max64(stage->calm_from, stage->world->now + delay + SECOND);
-    process_freeze(process, delay + SECOND);
-    return (struct mishap){.request_delay = delay, .straggles = true};
-}
-
-static struct mishap draw_mishap(struct stage *stage)
-{
-    static const struct mishap mishaps[] = {
-        {.kind = MISHAP_UNREACHABLE},
-        {MISHAP_REFUSED, .status = 409},
-        {MISHAP_REFUSED, .status = 429, .retry_after = SECOND},
-        {MISHAP_REFUSED, .status = 500},
-        {MISHAP_REFUSED, .status = 503},
-        {MISHAP_FAILED_AFTER, .status = 500},
-        {.kind = MISHAP_REQUEST_LOST},
-        {.kind = MISHAP_REPLY_LOST},
-        {.kind = MISHAP_RESET},
-        {MISHAP_RESET, .request_delay = 3 * SECOND},
-        {.kind = MISHAP_REPEATED},
-        {.request_delay = 10 * SECOND},
-        {.reply_delay = 10 * SECOND},
-    };
-    struct mishap mishap = mishaps[draw_index(stage, ARRAY_LEN(mishaps))];
-
-    mishap.request_delay = world_between(stage->world, 0, mishap.request_delay);
-    mishap.reply_delay = world_between(stage->world, 0, mishap.reply_delay);
-    stage->verdict.tallies[TALLY_MISHAPS]++;
-    return mishap;
-}
-
-static struct machine *bind_target(struct stage *stage, const struct exchange *exchange)
-{
-    if (strcmp(exchange->subresource, "binding") != 0)
-        return NULL;
-    return stage_find_machine(
-        stage, tree_text(tree_of(stage->world->arena, "%s", exchange->body), "target.name"));
-}
-
-static bool is_bind_refused(const struct member *member, const struct machine *machine)
-{
-    const struct list *members = &member->workload->members;
-    int64_t now = machine->stage->world->now;
-
-    return now < machine->binds_refused_until ||
-           (now < member->workload->refused_until && member == members->items[members->count - 1]);
-}
-
-/* A list or watch that is lost keeps a replica idle for a minute, so that is made rarer. */
-static bool is_unlucky(struct stage *stage, const struct exchange *exchange)
-{
-    bool follows = strcmp(exchange->method, "GET") == 0 && !*exchange->name;
-
-    return world_chance(stage->world, stage->mishap_percent) &&
-           (!follows || world_chance(stage->world, 10));
-}
-
-struct mishap faults_befall(struct process *process, const struct exchange *exchange)
-{
-    struct stage *stage = process->stage;
-    struct world *world = stage->world;
-    struct member *member = map_get(&stage->members, exchange->name);
-    struct machine *target = bind_target(stage, exchange);
-
-    if (world->now < stage->server_down_until)
-        return (struct mishap){.kind = MISHAP_UNREACHABLE};
-    if (world->now < process->cut_off_until)
-        return (struct mishap){.kind = MISHAP_REQUEST_LOST};
-    if (member && target && is_bind_refused(member, target))
-        return (struct mishap){MISHAP_REFUSED, .status = 422};
-    if (world->now >= stage->storm_until)
-        return (struct mishap){0};
-    if (exchange->is_write && strcmp(exchange->resource, LEASES) != 0 &&
-        world_chance(world, stage->ambush_percent)) {
-        if (target && world_chance(world, 10))
-            return straggle(process, exchange);
-        ambush(process, member, target);
-    }
-    return is_unlucky(stage, exchange) ? draw_mishap(stage) : (struct mishap){0};
 }

@@ -1,5 +1,5 @@
-/* What goes wrong. A fault strikes at a random time, or in ambush just as a replica sends a write;
- * a mishap befalls one request. Each pushes `calm_from` past its own end. */
+/* What goes wrong with processes, nodes, workloads and the server. A fault strikes at a random
+ * time, or in ambush just as a replica sends a write. Each pushes `calm_from` past its own end. */
 #pragma once
 
 #include "simulation/stage.h"
@@ -7,5 +7,5 @@
 /* Chooses the faults that strike at random times. */
 void faults_schedule(struct stage *stage);
 
-/* Decides what befalls a request that is leaving a replica. */
-struct mishap faults_befall(struct process *process, const struct exchange *exchange);
+/* Aims a fault at the sender of a write, and at the pod and the node, if any, that it is about. */
+void faults_ambush(struct process *process, struct member *member, struct machine *machine);

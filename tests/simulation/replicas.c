@@ -6,7 +6,7 @@
 #include "kube/lease.h"
 #include "live/live.h"
 #include "simulation/checkers.h"
-#include "simulation/faults.h"
+#include "simulation/mishaps.h"
 
 static int64_t log_now(void *context)
 {
@@ -36,7 +36,7 @@ static struct mishap on_sending(void *context, struct exchange *exchange)
     exchange->note = dispatch;
     stage->verdict.tallies[TALLY_REQUESTS]++;
     check_request(process, exchange);
-    return faults_befall(process, exchange);
+    return mishap_choose(process, exchange);
 }
 
 static void on_received(void *context, const struct exchange *exchange, int status,

@@ -3,6 +3,7 @@
 #include <inttypes.h>
 
 #include "base/arena.h"
+#include "base/number.h"
 #include "simulation/stage.h"
 
 static int draw(struct stage *stage, int least, int most)
@@ -31,7 +32,7 @@ static void draw_workload(struct stage *stage, int index)
     workload->priority = draw(stage, 0, 2);
     workload->backoff_limit = draw(stage, 0, 6);
     workload->one_rack = world_chance(world, 25);
-    workload->arrival = world_between(world, 0, stage->storm_until * 3 / 4);
+    workload->arrival = world_between(world, 0, min64(stage->storm_until, MINUTE) / 2);
     workload->run_time = world_chance(world, 35) ? TIME_NEVER : draw(stage, 2, 20) * SECOND;
     workload->partial_since = TIME_NEVER;
     workload->running_since = TIME_NEVER;
@@ -59,10 +60,10 @@ void scenario_draw(struct stage *stage)
 {
     int racks = draw(stage, 1, RACKS_MAX);
 
-    stage->storm_until = draw(stage, 15, 50) * SECOND;
+    stage->storm_until = (world_chance(stage->world, 3) ? 200 : draw(stage, 15, 50)) * SECOND;
     stage->calm_from = stage->storm_until;
     stage->mishap_percent = world_chance(stage->world, 25) ? 0 : draw(stage, 1, 25);
-    stage->ambush_percent = world_chance(stage->world, 25) ? 0 : draw(stage, 1, 15);
+    stage->ambush_percent = world_chance(stage->world, 25) ? 0 : draw(stage, 1, 25);
     stage->server->page_max = (size_t)draw(stage, 3, 20);
     stage->machine_count = draw(stage, 2, MACHINES_MAX);
     for (int i = 0; i < stage->machine_count; i++) {

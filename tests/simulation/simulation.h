@@ -8,7 +8,8 @@
  *     nodes.c        stand-in kubelets, and what Kubernetes does about lost nodes
  *     workloads.c    stand-in controllers, and the users behind bare pods
  *     replicas.c     the two schedulers' processes
- *     faults.c       what goes wrong
+ *     faults.c       what goes wrong with processes, nodes and workloads
+ *     mishaps.c      what goes wrong with one request
  *     checkers.c     the promises
  */
 #pragma once

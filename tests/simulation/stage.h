@@ -148,6 +148,7 @@ struct stage {
     int64_t storm_until; /* No fault begins after this. */
     int64_t calm_from;   /* By when all have ended. */
     int64_t server_down_until;
+    uint64_t fault_mask; /* The types of fault that this run may have. */
     int mishap_percent;
     int ambush_percent; /* The chance that a write sets off a fault. */
 };

@@ -247,6 +247,19 @@ static void arrive(void *context)
     workload_notice(workload);
 }
 
+void workload_make_anew(struct workload *workload)
+{
+    dismiss_pods(workload, true);
+    if (workload->owner == OWNER_JOB)
+        server_remove(workload->stage->server, JOBS, workload_job(workload));
+    workload->succeeded = 0;
+    workload->failed = 0;
+    workload->finishing = false;
+    workload->ended = false;
+    workload->held_by_user = false;
+    arrive(workload);
+}
+
 void workload_schedule(struct workload *workload)
 {
     world_after(workload->stage->world, workload->arrival, arrive, workload);

@@ -7,6 +7,9 @@
 /* Lets the workload arrive when its time comes. */
 void workload_schedule(struct workload *workload);
 
+/* Deletes it with its pods, and at once creates another of the same name. */
+void workload_make_anew(struct workload *workload);
+
 /* Makes its controller look at it soon. */
 void workload_notice(struct workload *workload);
 

@@ -107,6 +107,11 @@ int64_t world_between(struct world *world, int64_t least, int64_t most)
     return least + (int64_t)(world_random(world) % (uint64_t)(most - least + 1));
 }
 
+size_t world_pick(struct world *world, size_t count)
+{
+    return (size_t)(world_random(world) % count);
+}
+
 bool world_chance(struct world *world, int percent)
 {
     return world_between(world, 0, 99) < percent;

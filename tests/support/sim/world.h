@@ -51,6 +51,9 @@ uint64_t world_random(struct world *world);
 /* Returns a number from `least` to `most`, both included. */
 int64_t world_between(struct world *world, int64_t least, int64_t most);
 
+/* Returns an index into `count` items. */
+size_t world_pick(struct world *world, size_t count);
+
 /* Returns true `percent` times in a hundred. */
 bool world_chance(struct world *world, int percent);
 
