@@ -147,7 +147,8 @@ static int report_broken(struct reader *reader, const struct json_scan *scan, st
     reader->broken = true;
     if (left <= 1)
         return error_set(err, "line %d: not valid JSON: the file ends too soon", before + 1);
-    if (shown < 200 && template_marks(scan->at - 1, shown + 1))
+    /* The fault is seen a little way into the mark. */
+    if (scan->at - reader->text >= 2 && template_marks(scan->at - 2, left < 3 ? left + 2 : 5))
         return error_set(err, "line %d: " TEMPLATE_ADVICE, before + 1);
     return error_set(err, "line %d: not valid JSON near '%.*s'", before + 1,
                      shown < 30 ? (int)shown : 30, scan->at);

@@ -9,6 +9,7 @@
 #include "base/arena.h"
 #include "base/json.h"
 #include "base/number.h"
+#include "base/text.h"
 
 struct volcano_job {
     struct group_record group;
@@ -102,8 +103,8 @@ static void read_tasks(const struct reading *reading, struct volcano_job *job)
         findings_refuse(&declaration->findings, "spec.tasks has no task with replicas");
     if (declaration->minimum > replicas)
         findings_refuse(&declaration->findings,
-                        "spec.minAvailable is %d, but its tasks have %d pods", declaration->minimum,
-                        (int)replicas);
+                        "spec.minAvailable is %d, but its tasks have %d pod%s",
+                        declaration->minimum, (int)replicas, plural(replicas));
     declaration_set_roles(declaration, roles, role_count);
 }
 
