@@ -158,14 +158,17 @@ static void serve_patch(const struct write *write)
     const struct json *merged = tree_merge(write->arena, write->stored, write->body, strategic);
     bool to_status = strcmp(write->exchange->subresource, "status") == 0;
     const char *untouched = to_status ? "spec" : "status";
+    /* Volcano's PodGroup has no status subresource. */
+    bool is_split = strcmp(write->exchange->resource, "podgroups.scheduling.volcano.sh") != 0;
 
+    if (is_split)
+        merged = tree_with(write->arena, merged, untouched, json_get(write->stored, untouched));
     if (contradicts(write, metadata, "resourceVersion"))
         refuse(write, 409, "Conflict");
     else if (contradicts(write, metadata, "uid"))
         refuse(write, 422, "Invalid");
     else
-        store(write, tree_with(write->arena, merged, untouched, json_get(write->stored, untouched)),
-              200);
+        store(write, merged, 200);
 }
 
 static void serve_binding(const struct write *write)
