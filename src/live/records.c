@@ -7,6 +7,7 @@
 #include "base/error.h"
 #include "base/json.h"
 #include "base/log.h"
+#include "base/number.h"
 #include "base/timestamp.h"
 #include "engine/engine.h"
 #include "kube/alarm.h"
@@ -59,22 +60,26 @@ static void free_change(void *value)
     free(change);
 }
 
-/* A gang whose record is lost may have had members that succeeded and were deleted. If none of its
- * pods waits, it is taken to be whole as it stands. */
+/* A gang whose record is lost may have started with a lower minimum, or had members that succeeded
+ * and were deleted. It is taken to be whole as it stands, unless a pod that waits was there before
+ * any had started, which shows that the gang never was. */
 static void presume_whole(struct term *term, const struct gang *gang)
 {
-    struct gang_record record = {.admitted = gang->facts.minimum, .started = term_now(term)};
-    int active = 0;
+    struct gang_record record = {.started = TIME_NEVER};
+    int64_t waiting_since = TIME_NEVER;
 
     for (size_t i = 0; i < gang->pods.count; i++) {
-        if (pod_is_unbound(gang->pods.items[i]))
-            return;
-        active += pod_is_active(gang->pods.items[i]);
+        const struct pod *pod = gang->pods.items[i];
+
+        if (pod_is_unbound(pod)) {
+            waiting_since = min64(waiting_since, pod->facts.created);
+        } else if (pod_is_active(pod)) {
+            record.started = min64(record.started, pod->facts.started);
+            record.admitted++;
+        }
     }
-    if (active == 0 || active >= gang->facts.minimum)
-        return;
-    record.succeeded = gang->facts.minimum - active;
-    engine_restore(term->engine, gang->facts.key, &record);
+    if (waiting_since > record.started)
+        engine_restore(term->engine, gang->facts.key, &record);
 }
 
 static void finish_loading(struct records *records)
