@@ -92,8 +92,13 @@ class ClusterTest(unittest.TestCase):
         return replica
 
     def until(self, probe, what, seconds=30):
+        def probe_unless_crashed():
+            for replica in self.replicas:
+                replica.check_alive()
+            return probe()
+
         try:
-            return wait_for(probe, what, seconds)
+            return wait_for(probe_unless_crashed, what, seconds)
         except TimeoutError as error:
             logs = "".join(f"\nMuster's log:\n{one.log()[-4000:]}" for one in self.replicas)
             raise self.failureException(f"{error}; bound: {self.kubelet.placed()}{logs}") from None

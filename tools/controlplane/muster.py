@@ -58,10 +58,14 @@ class Replica:
     def log(self) -> str:
         return self._workspace.log(self._name)
 
+    def check_alive(self) -> None:
+        """Fails, once, if it has ended other than by stop() or kill()."""
+        if self.process.returncode is None and self.process.poll() is not None:
+            raise RuntimeError(f"muster ended with {self.process.returncode}:\n{self.log()}")
+
     def get(self, path: str) -> tuple[int, str]:
         """The status and the text of one of its pages; 0 if it does not answer."""
-        if self.process.poll() is not None:
-            raise RuntimeError(f"muster ended with {self.process.returncode}:\n{self.log()}")
+        self.check_alive()
         try:
             with closing(http.client.HTTPConnection("127.0.0.1", self._port, timeout=10)) as link:
                 link.request("GET", path)
