@@ -87,13 +87,17 @@ static bool try_to_complete(struct engine *engine, struct life *life, const stru
 static bool is_worth_trying(struct engine *engine, struct life *life, bool others_changed)
 {
     struct shortfall *shortfall = &life->shortfall;
+    const struct ledger *ledger = engine->cluster->ledger;
 
     /* A gang that nodes keep refusing must not go from one to the next for ever. */
     if (engine->now >= shortfall->deadline && life->shunned.count > 0)
         return false;
-    return shortfall->changed ||
-           (shortfall->blocked &&
-            (others_changed || !refusal_stands(&shortfall->refusal, engine->cluster->ledger)));
+    if (shortfall->changed || !shortfall->blocked || others_changed)
+        return shortfall->changed || shortfall->blocked;
+    /* Room that comes free under the gang's own kept holds does not show as free. */
+    if (life->seats.kept.count > 0 && shortfall->refusal.freed_clock != ledger->freed.clock)
+        return true;
+    return !refusal_stands(&shortfall->refusal, ledger);
 }
 
 static void repair(struct engine *engine, struct life *life, bool others_changed)

@@ -143,6 +143,16 @@ static bool still_holds(struct engine *engine, const struct life *life)
            !verify_placement(engine->cluster, life, engine->scratch);
 }
 
+/* A gang whose time is up is rolled back before it tries a node that refused it. */
+static bool may_forgive(const struct engine *engine, const struct life *life)
+{
+    const struct shortfall *shortfall = &life->shortfall;
+    bool is_overdue =
+        shortfall->since && !shortfall->stranded_at && engine->now >= shortfall->deadline;
+
+    return life->shunned.count && engine->now >= life->shunned_until && !is_overdue;
+}
+
 static void review_refusals(struct engine *engine, struct life *life)
 {
     if (life->attempt.rebuffed) {
@@ -151,11 +161,11 @@ static void review_refusals(struct engine *engine, struct life *life)
     }
     if (life->attempt.denied && (!life->attempt.rebuffed || life->rebuffs >= REBUFFS_MAX)) {
         life_back_off(engine, life);
-    } else if (life->shunned.count && engine->now >= life->shunned_until) {
+    } else if (may_forgive(engine, life)) {
         life->record.failures++;
         life_forgive_nodes(engine, life);
     }
-    if (life->shunned.count)
+    if (life->shunned.count && life->shunned_until > engine->now)
         life_wake_by(engine, life, life->shunned_until);
     life->attempt.rebuffed = false;
     life->attempt.denied = false;

@@ -257,7 +257,9 @@ static void measure(struct problem *problem, struct guide *guide)
             cost_sum(guide->cost, problem_use(problem, guide->nodes[i], guide->quotas[i]));
     for (int i = 0; i < guide->count; i++)
         problem_use(problem, guide->nodes[i], -guide->quotas[i]);
-    guide->floor = guide->cost;
+    /* Units that lie evenly prove nothing about how far unlike pods can be spread. */
+    if (problem->request->layout.spread_level == NO_LEVEL || problem->set_count == 1)
+        guide->floor = guide->cost;
 }
 
 static bool find_in_tree(struct problem *problem, struct scope scope, bool cliques_first,
