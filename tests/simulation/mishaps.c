@@ -37,7 +37,7 @@ static struct mishap draw_mishap(struct stage *stage)
         {.kind = MISHAP_REQUEST_LOST},
         {.kind = MISHAP_REPLY_LOST},
         {.kind = MISHAP_RESET},
-        {MISHAP_RESET, .request_delay = 3 * SECOND},
+        {MISHAP_RESET, .request_delay = 10 * SECOND},
         {.kind = MISHAP_REPEATED},
         {.request_delay = 10 * SECOND},
         {.reply_delay = 10 * SECOND},
@@ -106,6 +106,19 @@ static void refuse_from_now_on(struct workload *workload)
     stage->calm_from = max64(stage->calm_from, workload->refused_until);
 }
 
+/* The bind is still on its way when its sender has given the node up. */
+static struct mishap linger(struct machine *target)
+{
+    struct stage *stage = target->stage;
+    int64_t delay = world_between(stage->world, SECOND, 10 * SECOND);
+
+    world_trace(stage->world, "FAULT",
+                "a bind lingers, and %s may not be bound to (%" PRId64 " ms)", target->name, delay);
+    target->binds_refused_until = stage->world->now + delay / 2;
+    stage->calm_from = max64(stage->calm_from, stage->world->now + delay);
+    return (struct mishap){MISHAP_RESET, .request_delay = delay};
+}
+
 static struct mishap ambush(struct process *process, const struct exchange *exchange,
                             struct member *member, struct machine *target)
 {
@@ -113,6 +126,8 @@ static struct mishap ambush(struct process *process, const struct exchange *exch
 
     if (target && world_chance(world, 15))
         return straggle(process, exchange);
+    if (target && world_chance(world, 15))
+        return linger(target);
     if (member && world_chance(world, 20))
         return overtake(member);
     if (member && target && world_chance(world, 40))

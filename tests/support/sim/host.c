@@ -206,8 +206,6 @@ static void on_request_arrival(void *context)
         exchange_refuse(&task->exchange, host->world, task->mishap.status, "Simulated");
     else if (kind == MISHAP_REPEATED)
         server_handle(host->server, &task->exchange);
-    else if (kind == MISHAP_RESET)
-        post_failure(task, 1, IO_LOST, "connection reset");
 }
 
 /* Sends the request if that has still to be done, and delivers what has come. */
@@ -230,6 +228,8 @@ static void resume(void *context)
         task->mishap = host->sending(host->context, &task->exchange);
     delay = world_between(host->world, 1, host->latency) + task->mishap.request_delay;
     post_failure(task, left, IO_LOST, "timed out");
+    if (task->mishap.kind == MISHAP_RESET)
+        post_failure(task, 1, IO_LOST, "connection reset");
     if (task->mishap.kind == MISHAP_UNREACHABLE)
         post_failure(task, 1, IO_NOT_SENT, "connection refused");
     else if (task->mishap.kind != MISHAP_REQUEST_LOST && (delay < left || task->mishap.straggles))

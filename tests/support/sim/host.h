@@ -18,8 +18,8 @@ enum mishap_kind {
     MISHAP_FAILED_AFTER, /* It does what was asked, and still answers `status`. */
     MISHAP_REQUEST_LOST, /* Silence, until the timeout. */
     MISHAP_REPLY_LOST,   /* The same, but the server has acted. */
-    MISHAP_RESET,        /* The server acts, and the connection breaks. */
-    MISHAP_REPEATED,     /* The same, and then the request is sent again on a new one. */
+    MISHAP_RESET,        /* The connection breaks at once, and the server still acts. */
+    MISHAP_REPEATED,     /* It breaks after the server has acted, and the request is sent again. */
 };
 
 /* What befalls one request. Zeroed, nothing does. */
