@@ -10,6 +10,9 @@
 #include "engine/state.h"
 #include "model/cluster.h"
 
+/* A finished pod holds no room, so its gang is not told when its node stops answering. */
+#define NODE_RECHECK (10 * SECOND)
+
 /* A record may be older than the gang, whose key need not hold a UID. Its start counts only while
  * some member still shows it. */
 static void check_record(struct engine *engine, struct life *life)
@@ -53,8 +56,13 @@ static void remove_if_stuck(struct engine *engine, struct life *life, struct pod
     bool is_cut_off = !pod->node->present || pod->node->facts.unreachable;
     int64_t deadline = add_saturating(pod->facts.gone_by, engine->settings.force_delete_after);
 
-    if (!is_cut_off || !pod->facts.evictable || pod->removal_asked || engine->settings.paused)
+    if (!pod->facts.evictable || pod->removal_asked || engine->settings.paused)
         return;
+    if (!is_cut_off) {
+        if (!pod->hold)
+            life_wake_by(engine, life, max64(deadline, engine->now + NODE_RECHECK));
+        return;
+    }
     if (engine->now < deadline) {
         life_wake_by(engine, life, deadline);
         return;

@@ -305,6 +305,21 @@ static void test_a_pod_stuck_on_a_dead_node_is_removed(void **state)
     assert_string_equal(fleet_settle(fleet), "remove job-0");
 }
 
+static void test_so_is_one_that_had_finished_before_its_node_died(void **state)
+{
+    struct fleet *fleet = *state;
+
+    fleet->settings.force_delete_after = MINUTE;
+    fleet_job(fleet, "job", 1, 8);
+    fleet_nodes(fleet, "8");
+    fleet_settle(fleet);
+    fleet_terminate(fleet, fleet_pod(fleet, "job-0"), 30 * SECOND);
+    fleet_set_phase(fleet, fleet_pod(fleet, "job-0"), POD_FAILED);
+    assert_string_equal(after(fleet, 10 * MINUTE), "");
+    fleet_node(fleet, (struct node_spec){"n0", 8, .unreachable = true});
+    assert_string_equal(after(fleet, 10 * SECOND), "remove job-0");
+}
+
 static void test_a_node_that_refuses_pods_is_avoided_for_a_while(void **state)
 {
     struct fleet *fleet = *state;
@@ -362,6 +377,7 @@ int main(void)
         STORY(test_a_raised_minimum_waits_its_turn),
         STORY(test_pods_that_never_start_are_released),
         STORY(test_a_pod_stuck_on_a_dead_node_is_removed),
+        STORY(test_so_is_one_that_had_finished_before_its_node_died),
         STORY(test_a_node_that_refuses_pods_is_avoided_for_a_while),
         STORY(test_paused_binds_and_evicts_nothing),
     };
