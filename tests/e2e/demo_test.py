@@ -1,0 +1,15 @@
+import subprocess
+import sys
+import unittest
+
+
+class DemoTest(unittest.TestCase):
+    def test_tells_its_story(self):
+        done = subprocess.run([sys.executable, "-m", "tools.demo"], capture_output=True, text=True,
+                              timeout=300)
+        self.assertEqual(done.returncode, 0, done.stdout + done.stderr)
+        for line in ["Deadlock: 70 GPUs are held", "ran whole and finished, and then",
+                     "rack r2 [tttttttt] [tttttttt] [tttttttt]", "It is within one rack",
+                     "0 of its pods are bound"]:
+            self.assertIn(line, done.stdout)
+        self.assertIn("rack", done.stdout.partition("each says why:")[2])
