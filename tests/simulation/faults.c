@@ -1,6 +1,7 @@
 #include "simulation/faults.h"
 
 #include <inttypes.h>
+#include <string.h>
 
 #include "base/alloc.h"
 #include "base/arena.h"
@@ -102,21 +103,6 @@ static void expire_watches(struct fault *fault)
     server_end_watches(fault->stage->server, "pods", 410);
 }
 
-static void damage_records(struct fault *fault)
-{
-    struct server *server = fault->stage->server;
-    struct arena *arena = fault->stage->world->arena;
-    const struct map *objects = &server_collection(server, "configmaps")->objects;
-
-    for (struct map_entry *at = map_first(objects); at; at = map_next(at)) {
-        const struct json *object = ((const struct change *)map_value(at))->after;
-        const char *key = json_key(json_first(json_get(object, "data")));
-
-        if (key)
-            server_patch(server, "configmaps", object, tree_of(arena, "{'data':{'%s':'?'}}", key));
-    }
-}
-
 static void toggle_pause(struct fault *fault)
 {
     struct stage *stage = fault->stage;
@@ -181,6 +167,26 @@ static void change_minimum(struct fault *fault)
     workload_publish_group(workload);
 }
 
+/* The next leader takes such a gang to be whole as it stands, even if it has just lost a member. */
+static void damage_record(struct fault *fault)
+{
+    struct server *server = fault->stage->server;
+    const struct map *objects = &server_collection(server, "configmaps")->objects;
+
+    for (struct map_entry *at = map_first(objects); at; at = map_next(at)) {
+        const struct json *object = ((const struct change *)map_value(at))->after;
+        const struct json *entry = json_first(json_get(object, "data"));
+
+        for (; entry; entry = json_next(entry)) {
+            if (!strstr(json_string(entry), fault->workload->name))
+                continue;
+            fault->workload->least_minimum = 1;
+            server_patch(server, "configmaps", object,
+                         tree_of(server->world->arena, "{'data':{'%s':'?'}}", json_key(entry)));
+        }
+    }
+}
+
 static void make_anew(struct fault *fault)
 {
     if (fault->workload->uid)
@@ -239,7 +245,6 @@ static const struct fault_type fault_types[] = {
     {"has its clock set", VICTIM_PROCESS, 0, skew_clock, NULL},
     {"has its server down", VICTIM_CLUSTER, 20, restart_server, NULL},
     {"forgets its history", VICTIM_CLUSTER, 0, expire_watches, NULL},
-    {"has its records damaged", VICTIM_CLUSTER, 0, damage_records, NULL},
     {"has its config paused", VICTIM_CLUSTER, 15, toggle_pause, toggle_pause},
     {"dies for good", VICTIM_MACHINE, 0, kill_machine, NULL},
     {"is down", VICTIM_MACHINE, 30, kill_machine, revive_machine},
@@ -251,6 +256,7 @@ static const struct fault_type fault_types[] = {
     {"has its last pod refused", VICTIM_WORKLOAD, 30, refuse_last_pod, NULL},
     {"may get a new minimum", VICTIM_WORKLOAD, 0, change_minimum, NULL},
     {"is deleted and made again", VICTIM_WORKLOAD, 0, make_anew, NULL},
+    {"may have its record damaged", VICTIM_WORKLOAD, 0, damage_record, NULL},
     {"may be suspended by its user", VICTIM_WORKLOAD, 15, suspend_job, resume_job},
     {"is deleted", VICTIM_MEMBER, 0, delete_pod, NULL},
     {"is deleted by force", VICTIM_MEMBER, 0, force_delete_pod, NULL},

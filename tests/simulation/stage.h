@@ -85,7 +85,7 @@ struct workload {
     enum dialect dialect;
     int size;
     int minimum;
-    int least_minimum; /* The lowest that it has ever had. */
+    int least_minimum; /* The fewest pods with which it may rightly stay bound. */
     int gpus;          /* For each pod. */
     int priority;
     int backoff_limit;
