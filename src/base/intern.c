@@ -3,10 +3,10 @@
 #include <assert.h>
 #include <stdlib.h>
 #include <string.h>
-#include <uthash.h>
 
 #include "base/alloc.h"
 #include "base/arena.h"
+#include "base/hash.h"
 
 struct entry {
     UT_hash_handle hh;
