@@ -5,9 +5,9 @@
 #include "base/arena.h"
 #include "base/json.h"
 
-/* A soft spread repels as a preferred anti-affinity of this weight does. */
 enum {
-    SOFT_SPREAD_WEIGHT = 50
+    SOFT_SPREAD_WEIGHT = 50, /* A soft spread repels as a preferred anti-affinity of this weight. */
+    LABEL_KEYS_MAX = 64,
 };
 
 /* The pod whose terms are read. */
@@ -35,6 +35,10 @@ static void merge_label_keys(const struct subject *subject, const struct json *k
 {
     if (!json_first(keys) || selector->matches_nothing)
         return;
+    if (json_count(keys) > LABEL_KEYS_MAX) {
+        fields_fail(subject->parts->fields, keys, "there are more than %d", LABEL_KEYS_MAX);
+        return;
+    }
 
     const struct parts *parts = subject->parts;
     struct selector given = *selector;

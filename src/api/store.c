@@ -8,11 +8,11 @@
 #include "api/config.h"
 #include "api/record.h"
 #include "api/take_over.h"
+#include "base/advice.h"
 #include "base/alloc.h"
 #include "base/arena.h"
 #include "base/buffer.h"
 #include "base/json.h"
-#include "base/template.h"
 #include "model/cluster.h"
 
 enum {

@@ -156,6 +156,16 @@ static const char *claim_problem(const struct claim_record *claim, const struct 
     return claim->bound ? NULL : "is not bound yet (it lacks the annotation " BIND_COMPLETED ")";
 }
 
+/* Volumes that are in the same place share their rules, which a shape then needs only once. */
+static bool narrows(const struct node_rules *rules, const struct shape *shape)
+{
+    for (size_t i = 0; rules->choice_count && i < shape->rules->choice_count; i++) {
+        if (shape->rules->choices[i].terms == rules->choices[0].terms)
+            return false;
+    }
+    return rules->choice_count > 0;
+}
+
 struct obstacle volumes_apply(struct store *store, struct arena *arena,
                               const struct pod_record *pod, const struct shape **shape)
 {
@@ -170,7 +180,7 @@ struct obstacle volumes_apply(struct store *store, struct arena *arena,
             problem ? NULL : record_find(store, KIND_VOLUME, NULL, claim->volume);
 
         if (volume && !volume->record.fault) {
-            if (volume->rules->choice_count)
+            if (narrows(volume->rules, *shape))
                 *shape = shape_extend(store, arena, *shape, volume->rules, &(struct amounts){0});
             continue;
         }

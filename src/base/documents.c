@@ -1,12 +1,13 @@
 #include "base/documents.h"
 
+#include <ctype.h>
 #include <string.h>
 
+#include "base/advice.h"
 #include "base/arena.h"
 #include "base/error.h"
 #include "base/json.h"
 #include "base/list.h"
-#include "base/template.h"
 #include "base/yaml.h"
 
 struct reader {
@@ -66,6 +67,20 @@ static struct item_type type_of_items(struct arena *arena, const char *api_versi
     return (struct item_type){api_version, arena_strndup(arena, list_kind, length - suffix)};
 }
 
+static int report_untyped(const struct reader *reader, const struct document *document,
+                          struct error *err)
+{
+    int line = document_line(document, NULL);
+    const char *advice =
+        advice_for_line(reader->text, (size_t)(reader->end - reader->text), line - 1);
+
+    if (json_type(document->root) == JSON_OBJECT && (document->source.text || !advice))
+        return error_set(err, "line %d: the object has no %s", line,
+                         document->kind ? "apiVersion" : "kind");
+    return error_set(err, "line %d: %s", line,
+                     advice ? advice : "expected a Kubernetes object, with apiVersion and kind");
+}
+
 static int visit_tree(struct reader *reader, struct document document, struct item_type type,
                       struct error *err);
 
@@ -97,12 +112,8 @@ static int visit_tree(struct reader *reader, struct document document, struct it
         return visit_items(reader, document, items, err);
     if (json_type(root) == JSON_NULL)
         return 0;
-    if (json_type(root) != JSON_OBJECT)
-        return error_set(err, "line %d: expected a Kubernetes object, with apiVersion and kind",
-                         document_line(&document, NULL));
-    if (!document.kind || !document.api_version)
-        return error_set(err, "line %d: the object has no %s", document_line(&document, NULL),
-                         document.kind ? "apiVersion" : "kind");
+    if (!document.kind || !document.api_version || json_type(root) != JSON_OBJECT)
+        return report_untyped(reader, &document, err);
     if (strcmp(document.kind, "List") == 0 && items)
         return error_set(err, "line %d: items: expected a list", document_line(&document, items));
     if (!json_at(root, "metadata.name") && type_of_items(reader->arena, "", kind).kind)
@@ -137,6 +148,13 @@ static int read_yaml(struct reader *reader, const char *from, struct error *err)
                      &handler, err);
 }
 
+static bool follows_comma(const struct reader *reader, const char *at)
+{
+    while (at > reader->text && isspace((unsigned char)at[-1]))
+        at--;
+    return at > reader->text && at[-1] == ',';
+}
+
 static int report_broken(struct reader *reader, const struct json_scan *scan, struct error *err)
 {
     int before = count_lines(reader->text, scan->at);
@@ -145,11 +163,14 @@ static int report_broken(struct reader *reader, const struct json_scan *scan, st
     size_t shown = feed ? (size_t)(feed - scan->at) : left;
 
     reader->broken = true;
-    if (left <= 1)
+    if (left == 0)
         return error_set(err, "line %d: not valid JSON: the file ends too soon", before + 1);
     /* The fault is seen a little way into the mark. */
     if (scan->at - reader->text >= 2 && template_marks(scan->at - 2, left < 3 ? left + 2 : 5))
         return error_set(err, "line %d: " TEMPLATE_ADVICE, before + 1);
+    if ((*scan->at == ']' || *scan->at == '}') && follows_comma(reader, scan->at))
+        return error_set(err, "line %d: not valid JSON: a comma comes before '%c'", before + 1,
+                         *scan->at);
     return error_set(err, "line %d: not valid JSON near '%.*s'", before + 1,
                      shown < 30 ? (int)shown : 30, scan->at);
 }
@@ -166,7 +187,11 @@ static int report_unparsed(struct reader *reader, const char *start, const struc
                          OBJECT_SIZE_MAX >> 20);
     if (again.deepest > JSON_DEPTH_MAX)
         return error_set(err, "line %d: values are nested more than %d deep", line, JSON_DEPTH_MAX);
-    return report_broken(reader, scan, err);
+
+    /* The parser never points past the last byte. */
+    bool cut_short = again.failed && reader->end - scan->at <= 1;
+
+    return report_broken(reader, cut_short ? &again : scan, err);
 }
 
 static int read_json_object(struct reader *reader, struct json_scan *scan, struct item_type type,

@@ -3,11 +3,11 @@
 #include <stdarg.h>
 #include <string.h>
 
+#include "base/advice.h"
 #include "base/arena.h"
 #include "base/buffer.h"
 #include "base/json.h"
 #include "base/list.h"
-#include "base/template.h"
 #include "base/timestamp.h"
 
 void fields_fail(struct fields *fields, const struct json *value, const char *format, ...)

@@ -4,6 +4,7 @@
 #include <string.h>
 #include <yaml.h>
 
+#include "base/advice.h"
 #include "base/alloc.h"
 #include "base/arena.h"
 #include "base/error.h"
@@ -11,8 +12,12 @@
 #include "base/json_scan.h"
 #include "base/list.h"
 #include "base/map.h"
-#include "base/template.h"
 #include "base/yaml_scalar.h"
+
+enum {
+    ALIASED_PER_BYTE = 10, /* A long file may use more aliases than a short one. */
+    BYTES_PER_VALUE = 32,  /* Long text counts as that many values more. */
+};
 
 /* What has been built since the current object began. An alias counts as all that it stands for,
  * so the limits hold for the tree as its readers will walk it. */
@@ -40,7 +45,7 @@ struct builder {
     struct map anchors;
     size_t anchors_defined;
     struct usage usage;
-    size_t aliased;
+    size_t aliased; /* How many values all aliases so far have stood for. */
 };
 
 static struct json *build_value(struct builder *builder, int depth, bool is_list);
@@ -55,13 +60,9 @@ static int current_line(const struct builder *builder)
     return line_of(builder, builder->event.start_mark);
 }
 
-/* Returns whether a fault on `line` comes from a template, and if so says that. */
-static bool blame_template(struct builder *builder, int line)
+static const char *advice_on(const struct builder *builder, int line)
 {
-    if (!template_on_line(builder->text, builder->length, line - builder->first_line))
-        return false;
-    error_set(builder->err, "line %d: " TEMPLATE_ADVICE, line);
-    return true;
+    return advice_for_line(builder->text, builder->length, line - builder->first_line);
 }
 
 static bool is_at_tab(const yaml_parser_t *parser)
@@ -82,11 +83,15 @@ static int report_syntax(struct builder *builder)
 
     int line = line_of(builder, parser->problem_mark);
     int start = parser->context ? line_of(builder, parser->context_mark) : line;
+    int suspects[] = {line, start, line - 1};
 
     if (parser->error == YAML_MEMORY_ERROR)
         must_have(NULL);
-    if (blame_template(builder, line) || blame_template(builder, start))
-        return -1;
+    for (size_t i = 0; i < ARRAY_LEN(suspects); i++) {
+        if (advice_on(builder, suspects[i]))
+            return error_set(builder->err, "line %d: %s (not valid YAML: %s)", suspects[i],
+                             advice_on(builder, suspects[i]), parser->problem);
+    }
     if (start == line)
         return error_set(builder->err, "line %d: not valid YAML: %s%s", line, parser->problem,
                          is_at_tab(parser) ? "; indent with spaces, not tabs" : "");
@@ -113,7 +118,7 @@ static int charge(struct builder *builder, struct usage cost, int depth)
     if (usage->depth > YAML_DEPTH_MAX)
         return error_set(builder->err, "line %d: values are nested more than %d deep", line,
                          YAML_DEPTH_MAX);
-    if (builder->aliased > YAML_ALIASED_MAX)
+    if (builder->aliased > YAML_ALIASED_MAX + ALIASED_PER_BYTE * builder->event.start_mark.index)
         return error_set(builder->err, "line %d: aliases stand for more than %d values", line,
                          YAML_ALIASED_MAX);
     if (usage->bytes > OBJECT_SIZE_MAX)
@@ -132,7 +137,7 @@ static struct json *build_alias(struct builder *builder, int depth)
                   current_line(builder), name);
         return NULL;
     }
-    builder->aliased += anchor->usage.values;
+    builder->aliased += anchor->usage.values + anchor->usage.bytes / BYTES_PER_VALUE;
     if (charge(builder, anchor->usage, depth) < 0)
         return NULL;
     return json_make_alias(builder->arena, anchor->value);
@@ -183,7 +188,6 @@ static int offer_item(struct builder *builder, struct json *items, int depth)
     size_t anchors_before = builder->anchors_defined;
 
     builder->arena = arena_create();
-    builder->aliased = 0;
 
     struct json *item = build_value(builder, depth, false);
     int taken = item ? builder->handler->item(builder->handler->context, item, builder->err) : -1;
@@ -240,8 +244,9 @@ static int add_member(struct builder *builder, struct mapping *mapping, int dept
 
     const char *key = json_scalar_text(builder->arena, key_value);
 
-    if (!key && blame_template(builder, line))
-        return -1;
+    /* Indented with no-break spaces, a key would silently belong to another mapping. */
+    if ((!key || (plain && strstr(key, NO_BREAK_SPACE))) && advice_on(builder, line))
+        return error_set(builder->err, "line %d: %s", line, advice_on(builder, line));
     if (!key)
         return error_set(builder->err, "line %d: a key must be text", line);
     if (map_get(&mapping->members, key))
@@ -384,7 +389,6 @@ static int next_document(struct builder *builder, const struct json **root)
             continue;
         map_clear(&builder->anchors, NULL);
         builder->usage = (struct usage){0};
-        builder->aliased = 0;
 
         const struct json *value = advance(builder) == 0 ? build_value(builder, 0, false) : NULL;
 

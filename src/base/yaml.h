@@ -12,7 +12,7 @@ struct json;
 /* How deep values may nest. */
 #define YAML_DEPTH_MAX 100
 
-/* How many values the aliases in one object may stand for. */
+/* How many values the aliases in a file may stand for, and ten more for each of its bytes. */
 #define YAML_ALIASED_MAX 1000000
 
 struct yaml_handler {

@@ -12,6 +12,10 @@
 #include "base/arena.h"
 #include "base/json.h"
 
+enum {
+    ROLES_MAX = 1024
+};
+
 struct volcano_group {
     struct group_record group;
     const char *job; /* The name of the Volcano Job that it would belong to. */
@@ -53,8 +57,8 @@ static void read_roles(const struct reading *reading, struct declaration *declar
         arena_alloc(reading->record->arena, json_count(map), sizeof(*roles));
     size_t count = 0;
 
-    if (json_count(map) > GANG_SIZE_MAX) {
-        fields_fail(reading->fields, map, "there are more than %d roles", GANG_SIZE_MAX);
+    if (json_count(map) > ROLES_MAX) {
+        fields_fail(reading->fields, map, "there are more than %d roles", ROLES_MAX);
         return;
     }
     for (const struct json *one = json_first(map); one; one = json_next(one)) {

@@ -181,7 +181,9 @@ static void test_volumes(void **state)
          BOUND_CLAIM},
         {"a volume that is everywhere", MOUNTS, "pods=1", NULL,
          BOUND_CLAIM VOLUME "metadata: {name: v}}"},
-        {"a local volume", MOUNTS, "pods=1; volume's node affinity h=n1", NULL,
+        {"a local volume, mounted twice",
+         NONE "volumes: [&v {persistentVolumeClaim: {claimName: c}}, *v]",
+         "pods=1; volume's node affinity h=n1", NULL,
          BOUND_CLAIM VOLUME
          "metadata: {name: v}, spec: {nodeAffinity: {required: {nodeSelectorTerms: "
          "[{matchExpressions: [{key: h, operator: In, values: [n1]}]}]}}}}"},

@@ -66,6 +66,10 @@ static void test_files(void **state)
         {"no kind", "\napiVersion: v1\n", "line 2: the object has no kind"},
         {"no apiVersion", A "\n{\"kind\": \"Pod\"}",
          "Pod a:1;line 2: the object has no apiVersion"},
+        {"a comment of another language", "// hello",
+         "line 1: a comment begins with #, not with //"},
+        {"an object cut short", "{" HEAD ",\n\"a\": [1",
+         "line 2: not valid JSON: the file ends too soon"},
         {"prose", "hello", "line 1: expected a Kubernetes object, with apiVersion and kind"},
         {"a repeated key", "{" HEAD ", \"a\": [{\"x\": 1,\n\"x\": 2}]}",
          "line 2: the key \"x\" is given twice"},
@@ -74,7 +78,7 @@ static void test_files(void **state)
         {"cut short", "{\"items\": [" A ",\n" B,
          "Pod a:1;Pod b:2;line 2: not valid JSON: the file ends too soon"},
         {"a comma too many in a list", "{\"items\": [" A ",\n" B ",\n]}",
-         "Pod a:1;Pod b:2;line 3: not valid JSON near ']}'"},
+         "Pod a:1;Pod b:2;line 3: not valid JSON: a comma comes before ']'"},
     };
     struct arena *arena = arena_create();
 
@@ -128,6 +132,13 @@ static void test_limits_are_on_objects_and_not_on_lists(void **state)
                 "Pod a:1;Pod b:1;");
     expect_text("deep", read_padded(arena, "{" HEAD ", \"a\": ", "[", 100000, ""),
                 "line 1: values are nested more than 1000 deep");
+    expect_part("aliases across items",
+                read_padded(arena,
+                            "items:\n- &a [~, ~, ~, ~, ~, ~, ~, ~, ~, ~]\n- &b [*a, *a, *a, *a, "
+                            "*a, *a, *a, *a, *a, *a]\n"
+                            "- &c [*b, *b, *b, *b, *b, *b, *b, *b, *b, *b]\n",
+                            "- *c\n", 2000, ""),
+                "aliases stand for more than");
     expect_part("template", read_padded(arena, "{" HEAD ",\n\"a\": {{ n }}}", "", 0, ""),
                 "line 2: this looks like an unrendered template");
     arena_destroy(arena);
