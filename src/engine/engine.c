@@ -118,7 +118,11 @@ const char *decision_name(enum decision decision)
 
 const char *cause_name(enum cause cause)
 {
-    static const char *const names[] = {[CAUSE_ROLLBACK] = "Rollback"};
+    static const char *const names[] = {
+        [CAUSE_ROLLBACK] = "Rollback",
+        [CAUSE_TIME_LIMIT] = "TimeLimit",
+        [CAUSE_RESERVATION] = "Reservation",
+    };
 
     return names[cause];
 }

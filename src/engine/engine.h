@@ -35,6 +35,8 @@ enum gang_state {
 
 enum cause {
     CAUSE_ROLLBACK,
+    CAUSE_TIME_LIMIT, /* The gang has Ended: its pods go even if nothing would make them again. */
+    CAUSE_RESERVATION,
 };
 
 enum action_kind {
@@ -57,6 +59,7 @@ enum action_kind {
     /* The rest only tell what has happened, each with a `message`. */
     ACTION_STARTED,  /* The gang's minimum is bound, `waited` after it joined the line. */
     ACTION_CHANGED,  /* A running gang has new members: it grew, or it recovered. */
+    ACTION_ENDING,   /* Its time limit is near. */
     ACTION_RELEASED, /* The gang lets go of its nodes, for `cause`. */
     ACTION_STRANDED, /* It should let go, but some of its pods have no controller. */
     ACTION_AVOIDING, /* `node` gets no new pods for a while. There is no gang. */
@@ -71,6 +74,8 @@ struct gang_record {
     int64_t queued;   /* Its place in line. */
     int64_t started;  /* When its minimum was first bound. */
     int64_t retry_at; /* The end of its back-off. */
+    int64_t limit;    /* The time limit that it started with, which its owner cannot raise. */
+    bool ended;       /* It ran past its limit, and is not started again. */
 };
 
 /* The pointers into the model last until the model next changes, and the rest until the next
@@ -148,6 +153,37 @@ struct explanation {
 /* Says where a gang stands, and why. Call it between a round and the next change to the model.
  * It may search, so it costs about as much as placing the gang. The message lives in `arena`. */
 struct explanation engine_explain(struct engine *engine, struct gang *gang, struct arena *arena);
+
+enum certainty {
+    START_UNKNOWN,
+    START_ESTIMATE,
+    START_PROMISE, /* No gang of its priority or below will delay it. */
+};
+
+struct expected_start {
+    enum certainty certainty;
+    int64_t time; /* Unless it is unknown. */
+    int place;    /* In line, from 1; or 0 if something other than room is in its way. */
+};
+
+/* Says when a waiting gang is expected to start. Call it between a round and the next change to the
+ * model. The first call after a round costs a pass over all gangs, and the others nothing. */
+struct expected_start engine_expected_start(struct engine *engine, const struct gang *gang);
+
+/* The room that is held for the first gang that is blocked. */
+struct reservation {
+    const struct gang *gang; /* NULL if there is none. */
+    int64_t start;           /* TIME_NEVER if it is not known, and the nodes are being drained. */
+    const struct node *const *nodes; /* Each once. */
+    size_t node_count;
+};
+
+/* Returns the reservation as of the last round. `gang` lasts until the model next changes, and the
+ * rest until the next round. */
+struct reservation engine_reservation(const struct engine *engine);
+
+/* Returns the name that users see: "Promise". */
+const char *certainty_name(enum certainty certainty);
 
 /* Returns the name that users see: "Admit". */
 const char *decision_name(enum decision decision);

@@ -19,6 +19,8 @@ static const struct announcement {
 } announcements[] = {
     [ACTION_STARTED] = {"a gang started", "GangStarted", LOG_INFO, COUNTER_COUNT},
     [ACTION_CHANGED] = {"a gang has new members", "GangChanged", LOG_INFO, COUNTER_COUNT},
+    [ACTION_ENDING] = {"a gang is near its time limit", "TimeLimitNear", LOG_WARNING,
+                       COUNTER_COUNT},
     [ACTION_RELEASED] = {"released a gang", "GangReleased", LOG_WARNING, COUNT_RELEASES},
     [ACTION_STRANDED] = {"a gang is stranded", "GangStranded", LOG_WARNING, COUNT_STRANDED},
     [ACTION_AVOIDING] = {"avoiding a node", "NodeAvoided", LOG_WARNING, COUNT_NODES_AVOIDED},

@@ -97,7 +97,7 @@ void cluster_set_levels(struct cluster *cluster, const struct level_name *levels
     outdate_topology(cluster);
 }
 
-static void announce_node(struct cluster *cluster, const struct node *node)
+void cluster_announce_node(struct cluster *cluster, const struct node *node)
 {
     for (size_t i = 0; i < cluster->ledgers.count; i++)
         ledger_follow_node(cluster->ledgers.items[i], node);
@@ -118,7 +118,7 @@ static struct node *add_node(struct cluster *cluster, const char *name)
     *node = (struct node){.name = strings_hold(cluster->strings, name), .id = id};
     cluster->nodes.items[id] = node;
     map_put(&cluster->nodes_by_name, name, node);
-    announce_node(cluster, node);
+    cluster_announce_node(cluster, node);
     return node;
 }
 
@@ -163,7 +163,7 @@ static void change_node(struct cluster *cluster, struct node *node, const struct
     if (same)
         return;
     cluster->node_revision++;
-    announce_node(cluster, node);
+    cluster_announce_node(cluster, node);
     touch_gangs_on(cluster, node);
 }
 
@@ -187,7 +187,7 @@ void cluster_avoid_node(struct cluster *cluster, struct node *node, bool avoided
 {
     node->avoided = avoided;
     cluster->node_revision++;
-    announce_node(cluster, node);
+    cluster_announce_node(cluster, node);
 }
 
 void cluster_put_namespace(struct cluster *cluster, const char *name, const struct labels *labels)

@@ -11,6 +11,7 @@
 #include "model/gang.h"
 #include "model/node.h"
 #include "model/pod.h"
+#include "model/window.h"
 
 struct ledger;
 struct topology;
@@ -39,6 +40,8 @@ struct cluster {
     uint64_t topology_revision;
 
     struct map namespaces; /* Name to its struct labels. */
+    struct map windows;    /* By name. */
+    uint64_t window_revision;
     struct list gangs;
     struct map gangs_by_key;
     struct list changed_gangs; /* Those that the engine knows and has to look at again, or new. */
@@ -78,6 +81,22 @@ void cluster_avoid_node(struct cluster *cluster, struct node *node, bool avoided
 
 /* Sets a namespace's labels, which it borrows as it does facts, or with NULL forgets them. */
 void cluster_put_namespace(struct cluster *cluster, const char *name, const struct labels *labels);
+
+/* Tells every ledger that something about a node has changed. */
+void cluster_announce_node(struct cluster *cluster, const struct node *node);
+
+/* Adds or updates the window called `name`. */
+void cluster_put_window(struct cluster *cluster, const char *name,
+                        const struct window_facts *facts);
+
+/* Removes a window, if it is there. All must be removed before the cluster is destroyed. */
+void cluster_remove_window(struct cluster *cluster, const char *name);
+
+/* Has a window, whose `bit` is set, hold one more node. The engine calls this. */
+void cluster_book_node(struct cluster *cluster, struct window *window, struct node *node);
+
+/* Has a window hold no node. The engine calls this. */
+void cluster_vacate_window(struct cluster *cluster, struct window *window);
 
 /* Adds a gang with no pods. No other gang may have its key. */
 struct gang *cluster_add_gang(struct cluster *cluster, const struct gang_facts *facts);

@@ -22,13 +22,20 @@ static bool roles_equal(const struct gang_facts *a, const struct gang_facts *b)
     return true;
 }
 
+static bool timings_equal(const struct gang_timing *a, const struct gang_timing *b)
+{
+    return a->limit == b->limit && a->run_limit == b->run_limit && a->deadline == b->deadline &&
+           a->estimate == b->estimate && a->movable == b->movable && a->window == b->window;
+}
+
 bool gang_facts_equal(const struct gang_facts *a, const struct gang_facts *b)
 {
     return a->created == b->created && a->sequence == b->sequence && a->priority == b->priority &&
            a->minimum == b->minimum && a->closed == b->closed &&
            a->minimum_excludes_succeeded == b->minimum_excludes_succeeded && roles_equal(a, b) &&
-           gang_rules_equal(&a->rules, &b->rules) && obstacle_equal(&a->obstacle, &b->obstacle) &&
-           text_compare(a->name, b->name) == 0 && text_compare(a->queue, b->queue) == 0;
+           timings_equal(&a->timing, &b->timing) && gang_rules_equal(&a->rules, &b->rules) &&
+           obstacle_equal(&a->obstacle, &b->obstacle) && text_compare(a->name, b->name) == 0 &&
+           text_compare(a->queue, b->queue) == 0;
 }
 
 int gang_compare_names(const void *a, const void *b)

@@ -31,6 +31,16 @@ struct gang_rules {
     bool exclusive;
 };
 
+/* How long the gang runs, and when it may. Zero, or NULL, is "not said" in every field. */
+struct gang_timing {
+    int64_t limit;      /* From its start. Muster enforces it. */
+    int64_t run_limit;  /* From its start. Something else enforces it. */
+    int64_t deadline;   /* A time at which something else ends it, whether or not it has started. */
+    int64_t estimate;   /* From its start. It informs estimates, and ends nothing. */
+    bool movable;       /* It may be stopped at any time, and so may use room that is held. */
+    const char *window; /* The name of the window that it runs in. Interned. */
+};
+
 struct gang_facts {
     /* Names this gang and no other, also across restarts: it holds the UID of the group object
      * where there is one. It never changes; a group that is made again is a new gang. */
@@ -48,6 +58,7 @@ struct gang_facts {
     bool minimum_excludes_succeeded;
     bool closed; /* Its owner has finished, or is suspended or being deleted: no pod will return. */
     struct gang_rules rules;
+    struct gang_timing timing;
     struct obstacle obstacle;
     const char *const *warnings; /* Settings that Muster does not honour, to show to the user. */
     size_t warning_count;

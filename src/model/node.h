@@ -28,6 +28,7 @@ struct node {
     size_t id;        /* Small, and stable while the node lives: an index for dense arrays. */
     bool present;     /* False for a node that is known only because something still names it. */
     bool avoided;     /* The engine gives it no new pods for a while. */
+    uint64_t windows; /* A bit for each window that holds it. */
     size_t references;
     struct node_facts facts;
 };

@@ -36,6 +36,7 @@ struct pod_facts {
     int64_t created;
     int64_t started; /* When its kubelet took it, or else `created`. */
     int64_t gone_by; /* The deadline of its deletion, or 0 if it is not terminating. */
+    int64_t ends_by; /* When its kubelet will end it at the latest, or 0. */
     bool evictable;  /* It is Muster's to stop. */
     bool controlled; /* A controller makes it again if it is deleted. */
     bool refused;    /* It failed because the kubelet did not admit it. */

@@ -11,7 +11,9 @@ const char *reason_name(enum reason reason)
 {
     static const char *const names[REASON_COUNT] = {
         [REASON_NONE] = "",
+        [REASON_ENDED] = "Ended",
         [REASON_INVALID] = "Invalid",
+        [REASON_NOT_ALLOWED] = "NotAllowed",
         [REASON_WAITING_FOR_GROUP] = "WaitingForGroup",
         [REASON_WAITING_FOR_PODS] = "WaitingForPods",
         [REASON_SCHEDULING_GATED] = "SchedulingGated",
@@ -19,6 +21,7 @@ const char *reason_name(enum reason reason)
         [REASON_BACKING_OFF] = "BackingOff",
         [REASON_VOLUME_UNAVAILABLE] = "VolumeUnavailable",
         [REASON_NEVER_FITS] = "NeverFits",
+        [REASON_RESERVED] = "Reserved",
         [REASON_WAITING_FOR_TOPOLOGY] = "WaitingForTopology",
         [REASON_FRAGMENTED] = "Fragmented",
         [REASON_INSUFFICIENT_CAPACITY] = "InsufficientCapacity",

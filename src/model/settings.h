@@ -4,7 +4,18 @@
 #include <stdbool.h>
 #include <stdint.h>
 
+/* What the first gang that does not fit does to those after it. */
+enum blocking {
+    BLOCKING_RESERVES, /* It is promised a start, and they may only start if that holds. */
+    BLOCKING_NOBODY,
+    BLOCKING_ALL,
+};
+
 struct settings {
+    /* The defaults of these two are Muster's policy; the others are there to compare it with. */
+    enum blocking blocking;
+    bool by_age_alone; /* The wait is not weighted by size. */
+
     bool paused;
     int64_t permit_timeout;
     int64_t recovery_timeout;

@@ -39,7 +39,7 @@ static void write_action(struct buffer *out, const struct action *action)
         [ACTION_FORCE_DELETE] = "remove", [ACTION_STARTED] = "started",
         [ACTION_CHANGED] = "changed",     [ACTION_RELEASED] = "released",
         [ACTION_STRANDED] = "stranded",   [ACTION_AVOIDING] = "avoiding",
-        [ACTION_REJECTED] = "rejected",
+        [ACTION_REJECTED] = "rejected",   [ACTION_ENDING] = "ending",
     };
 
     if (action->kind == ACTION_SAVE)
