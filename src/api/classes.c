@@ -30,19 +30,19 @@ struct runtime_class {
 
 static bool read_namespace(const struct reading *reading)
 {
-    struct namespace_record *namespace = (struct namespace_record *)reading->record;
+    struct namespace_record *space = (struct namespace_record *)reading->record;
 
-    namespace->labels = labels_read(reading, &(struct label){NAME_LABEL, reading->record->name}, 1);
-    namespace->notes = notes_read(reading);
+    space->labels = labels_read(reading, &(struct label){NAME_LABEL, reading->record->name}, 1);
+    space->notes = notes_read(reading);
     return true;
 }
 
 static void derive_namespace(struct store *store, struct record *record)
 {
-    struct namespace_record *namespace = (struct namespace_record *)record;
+    struct namespace_record *space = (struct namespace_record *)record;
 
-    cluster_put_namespace(store->cluster, record->name, &namespace->labels);
-    store->all_groups_stale |= namespace->notes.count > 0;
+    cluster_put_namespace(store->cluster, record->name, &space->labels);
+    store->all_groups_stale |= space->notes.count > 0;
 }
 
 static void forget_namespace(struct store *store, struct record *record)
@@ -61,9 +61,9 @@ const struct record_type namespace_type = {
 
 struct notes namespace_notes(const struct store *store, const char *name)
 {
-    const struct namespace_record *namespace = record_find(store, KIND_NAMESPACE, NULL, name);
+    const struct namespace_record *space = record_find(store, KIND_NAMESPACE, NULL, name);
 
-    return namespace ? namespace->notes : (struct notes){0};
+    return space ? space->notes : (struct notes){0};
 }
 
 static bool read_priority_class(const struct reading *reading)

@@ -36,8 +36,11 @@ static const char *const fabrics[][TIERS_MAX + 1] = {
 };
 
 static const char *const clique_labels[] = {
-    "nvidia.com/gpu.clique",           "accelerator.topograph.run/domain", NVIDIA "accelerator",
-    "topology.k8s.aws/ultraserver-id", "ds.coreweave.com/nvlink.domain",
+    "nvidia.com/gpu.clique",
+    "accelerator.topograph.run/domain",
+    "network.topology.nvidia.com/accelerator",
+    "topology.k8s.aws/ultraserver-id",
+    "ds.coreweave.com/nvlink.domain",
 };
 
 const char *fabric_label(const struct labels *labels, const char *key)

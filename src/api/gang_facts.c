@@ -75,7 +75,7 @@ static int minimum_of(const struct group *group, const struct declaration *decla
     case SIZED_BY_OBJECT:
         if (note && ruling->minimum != declaration->minimum)
             findings_warn(findings, "%s has no effect, since its %s gives the minimum", note->key,
-                          declaration->object->kind->name);
+                          group->link.dialect->object);
         break;
     case SIZED_BY_NOTE:
         if (!note)

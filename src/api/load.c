@@ -1,5 +1,6 @@
 /* Manifest files into the store. */
 #include <string.h>
+#include <strings.h>
 
 #include "api/record.h"
 #include "base/alloc.h"
@@ -56,12 +57,27 @@ static void skip(struct store *store, const struct document *document)
     arena_reset(store->scratch);
 }
 
+/* `kind: node` is no other kind that could be skipped, but a slip. */
+static int check_spelling(const struct document *document, struct error *err)
+{
+    for (const struct kind *kind = kinds; kind < kinds + KIND_COUNT; kind++) {
+        if (strcasecmp(kind->name, document->kind) == 0 &&
+            kind_has_version(kind, document->api_version))
+            return error_set(err, "line %d: kind: \"%s\" must be spelled %s",
+                             document_line(document, json_get(document->root, "kind")),
+                             document->kind, kind->name);
+    }
+    return 0;
+}
+
 static int load_object(void *context, const struct document *document, struct error *err)
 {
     struct store *store = context;
     const struct kind *kind = kind_find(document->api_version, document->kind);
     const struct json *culprit = NULL;
 
+    if (!kind && check_spelling(document, err) < 0)
+        return -1;
     if (!kind || !kind->type) {
         skip(store, document);
         return 0;

@@ -32,7 +32,8 @@ static struct quantity keep(struct quantity has, struct quantity given)
 
 static struct quantity overwrite(struct quantity has, struct quantity given)
 {
-    return keep(given, has);
+    (void)has;
+    return given;
 }
 
 static void tally_put(struct fields *fields, struct tally *tally, struct entry entry, combine *how)

@@ -203,11 +203,10 @@ int store_read(struct store *store, const struct kind *kind, const struct json *
 static struct record *find_named(struct store *store, const struct kind *kind,
                                  const struct json *object)
 {
-    const char *namespace = json_string(json_at(object, "metadata.namespace"));
+    const char *given = json_string(json_at(object, "metadata.namespace"));
+    const char *namespace = given && *given ? given : "default";
     const char *name = json_string(json_at(object, "metadata.name"));
 
-    if (!namespace || !*namespace)
-    namespace = "default";
     return name ? record_find(store, kind->id, kind->namespaced ? namespace : NULL, name) : NULL;
 }
 

@@ -195,6 +195,8 @@ static void test_files_as_people_type_them(void **state)
         "f.yaml: line 4: Node n: spec.taints[1]: effect is missing");
     expect_text("no name", stock_load(&stock, NODE "}"),
                 "f.yaml: line 2: Node: metadata.name is missing");
+    expect_text("case", stock_load(&stock, OBJECT("v1", "node") "}"),
+                "f.yaml: line 2: kind: \"node\" must be spelled Node");
     expect_part("template", stock_load(&stock, NODE "metadata: {name: 'n-${ID}'}}"),
                 "unrendered template");
     stock_close(&stock);
