@@ -77,6 +77,17 @@ void group_move(struct pod_record *pod, struct group *group)
         pod->index = list_add(&group->members, pod);
 }
 
+void group_feed(struct group **fed, struct group *group)
+{
+    if (*fed) {
+        (*fed)->feeders--;
+        outdate(*fed);
+    }
+    *fed = group;
+    if (group)
+        group->feeders++;
+}
+
 static void set_status_stale(struct group *group, bool stale)
 {
     struct list *list = &group->store->stale_statuses;
@@ -118,7 +129,8 @@ static bool needs_gang(const struct group *group, const struct declaration *decl
 
     if (group->members.count)
         return planning || group->served;
-    return declaration && !declaration->closed && declaration->awaited;
+    return declaration && declaration->object && !declaration->closed &&
+           (declaration->awaited || group->feeders);
 }
 
 /* Gives the group a new gang, or with NULL none. The old one goes once its pods have left it. */
@@ -162,7 +174,7 @@ static void derive_group(struct store *store, struct group *group)
     else if (group->gang)
         replace_gang(group, NULL);
     set_status_stale(group, group->gang && store->mode == STORE_LIVE);
-    if (group->gang || group->members.count)
+    if (group->gang || group->members.count || group->feeders)
         return;
     map_remove(&store->groups, group->key);
     list_free(&group->members);

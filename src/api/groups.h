@@ -1,5 +1,6 @@
 /* A group: the pods that name one gang, whether or not an object declares it yet. It has a gang in
- * the model if it is any of Muster's business, and lives while it has that or a member. */
+ * the model if it is any of Muster's business, and lives while it has that, a member or a feeder.
+ */
 #pragma once
 
 #include "api/dialects/dialect.h"
@@ -11,6 +12,7 @@ struct group {
     const char *namespace;
     struct link link;
     struct list members; /* Each a `struct pod_record`. */
+    int feeders;         /* How many unfinished Jobs make pods for it that name Muster. */
     bool stale;
 
     /* Derived. */
@@ -27,6 +29,9 @@ struct group *group_touch(struct store *store, const char *namespace, const stru
 
 /* Takes a pod out of its group, and puts it into `group` unless that is NULL. */
 void group_move(struct pod_record *pod, struct group *group);
+
+/* Makes a Job a feeder of `group` in place of `*fed`, which it updates. Either may be NULL. */
+void group_feed(struct group **fed, struct group *group);
 
 /* Derives each group that was touched, and updates its gang. */
 void groups_derive(struct store *store);

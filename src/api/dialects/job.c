@@ -22,6 +22,7 @@ struct job_record {
     bool suspended_by_muster;
     bool suspension_seen;
     bool finished;
+    struct group *fed; /* The group that its template names, if it keeps that a gang. */
 };
 
 /* Returns how many indexes there are in text such as "1,3-5". */
@@ -98,17 +99,27 @@ static bool read_job(const struct reading *reading)
     return true;
 }
 
+/* A PodGroup stays Muster's while its Job has no pods, as it has none after a rollback. */
 static void derive_job(struct store *store, struct record *record)
 {
-    if (((struct job_record *)record)->suspended_by_muster && !list_has(&store->suspended, record))
+    struct job_record *job = (struct job_record *)record;
+    const struct pod_spec *spec = &job->pods.spec;
+    bool feeds = store->mode == STORE_LIVE && job->names_group && !job->finished &&
+                 scheduler_is_own(store, spec->scheduler);
+
+    if (job->suspended_by_muster && !list_has(&store->suspended, record))
         list_add(&store->suspended, record);
+    group_feed(&job->fed, feeds ? group_touch(store, record->namespace, &spec->link) : NULL);
     group_record_touch(store, record);
 }
 
 static void forget_job(struct store *store, struct record *record)
 {
-    if (((struct job_record *)record)->suspended_by_muster)
+    struct job_record *job = (struct job_record *)record;
+
+    if (job->suspended_by_muster)
         list_remove(&store->suspended, record);
+    group_feed(&job->fed, NULL);
     group_record_touch(store, record);
 }
 

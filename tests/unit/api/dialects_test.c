@@ -226,6 +226,11 @@ static void test_what_is_a_gang_in_a_cluster(void **state)
          ""},
         {"an empty group that Muster once placed", GROUP("muster.dev/placement: '{}'", ""),
          "g min=1 []"},
+        {"an empty group whose Job names Muster",
+         GROUP("", "minMember: 2") JOB
+         "metadata: {name: j}, spec: {template: {metadata: {annotations: {" IN_G "}}, spec: {" OURS
+         "}}}}",
+         "g min=2 []"},
         {"a finished pod",
          POD "metadata: {name: p}, spec: {" OURS ", nodeName: n}, status: {phase: Succeeded}}", ""},
         {"a pod that its kubelet refused",
