@@ -217,6 +217,17 @@ static struct obstacle first_of(struct obstacle a, struct obstacle b)
     return a.reason != REASON_NONE && (b.reason == REASON_NONE || a.reason <= b.reason) ? a : b;
 }
 
+/* A Node that is deleted may register again, with its pods still running. */
+static bool has_lost_its_domain(const struct request *request)
+{
+    for (int i = 0; i < request->anchor_count; i++) {
+        if (request->anchors[i].node->present)
+            return false;
+    }
+    return request->anchor_count > 0 &&
+           (request->layout.fence_count > 0 || request->layout.fence_label);
+}
+
 struct demand demand_make(struct engine *engine, const struct life *life,
                           const struct roster *roster, enum purpose purpose)
 {
@@ -243,6 +254,10 @@ struct demand demand_make(struct engine *engine, const struct life *life,
     if (demand.need > demand.ready_count)
         demand.obstacle =
             (struct obstacle){REASON_WAITING_FOR_PODS, "it has no more pods to place"};
+    else if (has_lost_its_domain(&demand.request))
+        demand.obstacle = (struct obstacle){
+            REASON_WAITING_FOR_PODS,
+            "its bound pods are on nodes that have gone, so its required domain is not known"};
     else if (demand.request.layout.segment_level != NO_LEVEL)
         demand.obstacle = check_segments(&demand, gang, ranked, arena);
     return demand;

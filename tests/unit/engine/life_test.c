@@ -209,6 +209,22 @@ static void test_a_replacement_goes_first_and_stays_in_the_rack(void **state)
     assert_string_equal(fleet_nodes_of(fleet, gang), "n3 n4 n2");
 }
 
+static void test_a_deleted_node_does_not_free_a_gang_from_its_rack(void **state)
+{
+    struct fleet *fleet = *state;
+    struct gang *gang = fleet_gang(fleet, "job", 2, (struct gang_rules){.required = "rack"});
+
+    fleet_nodes(fleet, "8 | 4");
+    fleet_pods(fleet, gang, 2, fleet_gpus(fleet, 4));
+    fleet_settle(fleet);
+    cluster_remove_node(fleet->cluster, "n0");
+    replace(fleet, "job-1");
+    assert_string_equal(fleet_settle(fleet), "");
+    fleet_nodes(fleet, "8 | 4");
+    assert_string_equal(fleet_settle(fleet), "changed job");
+    assert_string_equal(fleet_nodes_of(fleet, gang), "n0 n0");
+}
+
 static void test_a_gang_that_cannot_recover_lets_go(void **state)
 {
     struct fleet *fleet = *state;
@@ -371,6 +387,7 @@ int main(void)
         STORY(test_pods_without_a_controller_stay),
         STORY(test_a_deadlock_frees_only_what_the_first_needs),
         STORY(test_a_replacement_goes_first_and_stays_in_the_rack),
+        STORY(test_a_deleted_node_does_not_free_a_gang_from_its_rack),
         STORY(test_a_gang_that_cannot_recover_lets_go),
         STORY(test_a_gang_restarted_whole_keeps_its_nodes_for_a_while),
         STORY(test_a_succeeded_member_counts_once_deleted),
