@@ -57,6 +57,9 @@ void record_write(struct buffer *out, const char *key, const struct gang_record 
     write_field(&json, "queued", record->queued);
     write_field(&json, "started", record->started);
     write_field(&json, "retryAt", record->retry_at);
+    write_field(&json, "limit", record->limit);
+    if (record->ended)
+        json_write_bool(&json, "ended", true);
     json_close_object(&json);
 }
 
@@ -102,7 +105,9 @@ int record_parse(struct arena *arena, const char *text, const char **key,
         read_count(entry, "failures", &record->failures, err) < 0 ||
         read_time(entry, "queued", &record->queued, err) < 0 ||
         read_time(entry, "started", &record->started, err) < 0 ||
-        read_time(entry, "retryAt", &record->retry_at, err) < 0)
+        read_time(entry, "retryAt", &record->retry_at, err) < 0 ||
+        read_time(entry, "limit", &record->limit, err) < 0)
         return -1;
+    record->ended = json_is_true(json_get(entry, "ended"));
     return 0;
 }

@@ -32,7 +32,8 @@ static void test_a_record_comes_back_as_it_was(void **state)
 {
     static const char key[] = "ns/\"odd\"\n";
     struct arena *arena = arena_create();
-    struct gang_record record = {.admitted = 16384, .started = 1768478400123};
+    struct gang_record record = {
+        .admitted = 16384, .started = 1768478400123, .limit = 7200000, .ended = true};
     struct gang_record got = {.succeeded = 9, .retry_at = 9};
     struct buffer text = {0};
     const char *got_key = NULL;
@@ -44,6 +45,8 @@ static void test_a_record_comes_back_as_it_was(void **state)
     assert_string_equal(got_key, key);
     assert_int_equal(got.admitted, record.admitted);
     assert_int_equal(got.started, record.started);
+    assert_int_equal(got.limit, record.limit);
+    assert_true(got.ended);
     assert_int_equal(got.succeeded, 0);
     assert_int_equal(got.retry_at, 0);
     arena_destroy(arena);
