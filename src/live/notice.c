@@ -34,19 +34,24 @@ static struct request patch_request(const struct patch *patch)
     return ref_request(&patch->object, verb, patch->subresource, patch->body);
 }
 
-static void begin_walk(struct notice *notice, struct walk *walk)
+static void begin_walk(struct notice *notice, struct walk *walk, bool urgent)
 {
+    if (urgent && walk->next == 0 && walk->write.state == WRITE_QUEUED)
+        write_cancel(&walk->write);
     walk->again = walk->write.state != WRITE_IDLE;
     if (walk->again)
         return;
     walk->next = 0;
-    writer_add(notice->term->writer, &walk->write);
+    if (urgent)
+        writer_continue(notice->term->writer, &walk->write);
+    else
+        writer_add(notice->term->writer, &walk->write);
 }
 
 static bool end_walk(struct notice *notice, struct walk *walk)
 {
     if (walk->again)
-        begin_walk(notice, walk);
+        begin_walk(notice, walk, true);
     return false;
 }
 
@@ -58,7 +63,7 @@ static void after_reply(struct notice *notice, struct walk *walk, const struct r
     if (!done)
         notice->failed(notice->term, notice);
     if (done || reply->status == STATUS_CONFLICT || reply->status == STATUS_NOT_FOUND)
-        writer_add(notice->term->writer, &walk->write);
+        writer_continue(notice->term->writer, &walk->write);
 }
 
 static bool compose_for_group(void *context, struct arena *arena, struct request *request)
@@ -137,9 +142,9 @@ void notice_clear(struct notice *notice)
     free(notice->placement);
 }
 
-void notice_post(struct notice *notice)
+void notice_post(struct notice *notice, bool urgent)
 {
-    begin_walk(notice, &notice->group);
+    begin_walk(notice, &notice->group, urgent);
     if (notice->reason != REASON_NONE)
-        begin_walk(notice, &notice->pods);
+        begin_walk(notice, &notice->pods, urgent);
 }

@@ -37,5 +37,6 @@ void notice_init(struct notice *notice, struct term *term, const char *key);
 /* Drops its writes and texts. */
 void notice_clear(struct notice *notice);
 
-/* Writes the group's status and placement, and the conditions of the pods that wait. */
-void notice_post(struct notice *notice);
+/* Writes the group's status and placement, and the conditions of the pods that wait. An `urgent`
+ * notice goes ahead of those that are queued. */
+void notice_post(struct notice *notice, bool urgent);

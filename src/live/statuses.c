@@ -32,6 +32,12 @@
 #define SWEEP_REST_MOST (30 * SECOND)
 #define REWORDING_REST_MOST (30 * MINUTE)
 
+enum occasion {
+    ON_CHANGE,
+    IN_SWEEP,
+    IN_REWORDING,
+};
+
 struct status {
     struct notice notice; /* First, so that one is found from the other. */
     char *key;
@@ -210,12 +216,12 @@ static bool all_members_remain(const struct gang *gang)
 }
 
 static void refresh(struct statuses *statuses, struct status *status, struct gang *gang,
-                    bool reword)
+                    enum occasion occasion)
 {
     struct term *term = statuses->term;
     struct explanation why = engine_explain(term->engine, gang, statuses->scratch);
 
-    take_explanation(statuses, &status->notice, gang, &why, reword);
+    take_explanation(statuses, &status->notice, gang, &why, occasion == IN_REWORDING);
     report_warnings(term, status, gang);
     status->notice.placed = engine_state(gang) == GANG_RUNNING;
     /* It started under a predecessor, which may not have come to write this. */
@@ -226,7 +232,7 @@ static void refresh(struct statuses *statuses, struct status *status, struct gan
     statuses->weight += status->weight;
     status->unwritten = false;
     if (!term->dry_run)
-        notice_post(&status->notice);
+        notice_post(&status->notice, occasion == ON_CHANGE);
     arena_reset(statuses->scratch);
 }
 
@@ -245,7 +251,7 @@ static bool sweep_one(struct statuses *statuses)
     }
     if (!gang || (!status->weight && !status->unwritten))
         return false;
-    refresh(statuses, status, gang, statuses->rewording);
+    refresh(statuses, status, gang, statuses->rewording ? IN_REWORDING : IN_SWEEP);
     return true;
 }
 
@@ -257,7 +263,7 @@ static void refresh_first_changed(struct statuses *statuses)
     TAILQ_REMOVE(&statuses->changed, status, link);
     status->due = 0;
     if (gang)
-        refresh(statuses, status, gang, false);
+        refresh(statuses, status, gang, ON_CHANGE);
     else
         statuses->sweep_wanted = true;
 }

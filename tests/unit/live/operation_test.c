@@ -6,6 +6,7 @@
 
 #include "api/take_over.h"
 #include "base/alloc.h"
+#include "base/arena.h"
 #include "base/error.h"
 #include "base/json.h"
 #include "base/timestamp.h"
@@ -44,6 +45,26 @@ static void test_statuses_converge_and_then_cost_nothing(void **state)
     scene_run(scene, 10 * MINUTE);
     assert_string_equal(buffer_text(&scene->writes), "");
     assert_int_equal(live_metrics(scene->live)->rounds.count, rounds);
+    scene_destroy(scene);
+}
+
+static void test_a_new_gang_is_explained_ahead_of_a_backlog(void **state)
+{
+    struct scene *scene = scene_create(NULL);
+
+    (void)state;
+    scene_add_nodes(scene, 1);
+    for (int i = 0; i < 200; i++)
+        scene_add_gang(scene, arena_printf(scene->rig->world->arena, "g%d", i), 2, NO_OWNER);
+    scene_spoil(scene, "PATCH pod", INT_MAX, (struct mishap){.reply_delay = 200});
+    scene_start(scene);
+    scene_run(scene, SECOND);
+    scene_add_gang(scene, "new", 2, NO_OWNER);
+    scene_run(scene, SECOND);
+    assert_non_null(json_get(scene_get(scene, GROUPS, "new"), "status"));
+    assert_in_range(count_occurrences(&scene->writes, "PATCH podgroups"), 1, 100);
+    scene_run(scene, MINUTE);
+    assert_int_equal(count_occurrences(&scene->writes, "PATCH pods/status"), 2 * 201);
     scene_destroy(scene);
 }
 
@@ -195,6 +216,7 @@ int main(void)
 {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(test_statuses_converge_and_then_cost_nothing),
+        cmocka_unit_test(test_a_new_gang_is_explained_ahead_of_a_backlog),
         cmocka_unit_test(test_a_dry_run_decides_and_writes_nothing),
         cmocka_unit_test(test_a_missing_right_is_named_and_nothing_is_decided),
         cmocka_unit_test(test_take_over_waits_until_the_lease_runs_out),
