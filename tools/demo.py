@@ -37,39 +37,48 @@ def clear(plane: ControlPlane) -> None:
     wait_for(lambda: not plane.kubelet.pods(), "the pods to go")
 
 
-def progress(plane: ControlPlane, name: str) -> str:
-    if len(in_phase(plane, name, "Succeeded")) == RIVAL_PODS:
-        return f"{name:8} finished"
+def progress(plane: ControlPlane, name: str, finished: list[str]) -> str:
+    if name in finished:
+        return f"{name:8}finished"
     running = len(in_phase(plane, name, "Running"))
     bar = "#" * (running // 2)
     return f"{name:8}[{bar:.<{RIVAL_PODS // 2}}] {running * RIVAL_GPUS:2} GPUs"
 
 
+def finish(plane: ControlPlane, name: str) -> None:
+    for member in plane.kubelet.pods(name):
+        plane.kubelet.finish(member)
+    wait_for(lambda: len(in_phase(plane, name, "Succeeded")) == RIVAL_PODS, f"{name} to finish")
+
+
 def race(plane: ControlPlane, scheduler: str) -> list[str]:
-    """Submits both jobs, and reports until both finish or nothing moves. As in real training, a
-    job makes progress only while all its pods run. Returns the jobs that finished."""
+    """Submits both jobs, and prints each state that lasts, until both finish or nothing moves. As
+    in real training, a job gets on only while all its pods run. Returns those that finished."""
     for name in RIVALS:
         manifest = job(name, RIVAL_PODS, RIVAL_GPUS)
         manifest["spec"]["template"]["spec"]["schedulerName"] = scheduler
         plane.client.create(manifest)
     began = changed = time.monotonic()
+    wait_for(lambda: len(plane.kubelet.pods()) == len(RIVALS) * RIVAL_PODS
+             and in_phase(plane, "", "Running"), "the Jobs' pods", 60)
     finished: list[str] = []
     seen = shown = ""
-    while len(finished) < len(RIVALS) and time.monotonic() - changed < STUCK_SECONDS:
-        time.sleep(0.1)
-        line = "   ".join(f"{progress(plane, name):34}" for name in RIVALS).rstrip()
+    while True:
+        line = "   ".join(f"{progress(plane, name, finished):34}" for name in RIVALS).rstrip()
         if line != seen:
             seen, changed = line, time.monotonic()
-        if line != shown and time.monotonic() - changed > 1 and plane.kubelet.placed():
+        lasted = time.monotonic() - changed
+        over = len(finished) == len(RIVALS) or lasted > STUCK_SECONDS
+        if line != shown and (over or lasted > 1):
             say(f"   {changed - began:4.1f} s   {line}")
             shown = line
-        for name in set(RIVALS) - set(finished):
-            running = in_phase(plane, name, "Running")
-            if len(running) == RIVAL_PODS and time.monotonic() - changed > TRAINING_SECONDS:
-                for member in running:
-                    plane.kubelet.finish(member)
+        if over:
+            return finished
+        for name in RIVALS:
+            if len(in_phase(plane, name, "Running")) == RIVAL_PODS and lasted > TRAINING_SECONDS:
+                finish(plane, name)
                 finished.append(name)
-    return finished
+        time.sleep(0.1)
 
 
 def under_kube_scheduler(plane: ControlPlane) -> None:
@@ -135,7 +144,7 @@ def why_it_waits(plane: ControlPlane) -> None:
         return found if len(found) == 3 and len(set(found)) == 1 else []
 
     message = wait_for(messages, "its pods to say why they wait")[0]
-    say(f"   {len(plane.kubelet.placed('vision'))} of its pods are bound, and each says why:")
+    say(f"   It holds {len(plane.kubelet.placed('vision'))} nodes, and its pods say why it waits:")
     say(f"   {message}")
 
 

@@ -88,19 +88,20 @@ class PlanTest(CommandTest):
         bomb = "a0: &a0 [x, x]\n" + "".join(f"a{n + 1}: &a{n + 1} [*a{n}, *a{n}]\n"
                                             for n in range(60))
         for name, content, *words in [
-            ("broken YAML", POD.replace("  name: train", "\tname: train"), "bad.yaml: line 4:"),
-            ("broken JSON", '{"kind": "Pod",\n"metadata": {"name": "a"\n"b": 1}}', "bad.yaml: line 3:"),
-            ("a template", POD.replace("train", "{{ .Values.name }}"), "bad.yaml: line 4:", "template"),
-            ("a quantity", POD.replace(": 1}", ": lots}"), "bad.yaml: line 9:", "train", "limits", "lots"),
-            ("no kind", POD.replace("kind: Pod\n", ""), "bad.yaml: line 1:", "kind"),
-            ("no name", POD.replace("name: train", "labels: {}"), "bad.yaml:", "name"),
-            ("a repeated key", POD + "spec: {}\n", "bad.yaml: line 10:", "spec"),
-            ("an alias bomb", bomb, "bad.yaml:", "alias"),
-            ("deep nesting", "[" * 100_000, "bad.yaml: line 1:", "deep"),
-            ("not text", bytes(range(256)), "bad.yaml"),
+            ("broken YAML", POD.replace("  name: train", "\tname: train"), "line 4:"),
+            ("broken JSON", '{"kind": "Pod",\n"metadata": {"name": "a"\n"b": 1}}', "line 3:"),
+            ("a template", POD.replace("train", "{{ .Values.name }}"), "line 4:", "template"),
+            ("a quantity", POD.replace(": 1}", ": lots}"), "line 9:", "train", "limits", "lots"),
+            ("no kind", POD.replace("kind: Pod\n", ""), "line 1:", "kind"),
+            ("no name", POD.replace("name: train", "labels: {}"), "name"),
+            ("a repeated key", POD + "spec: {}\n", "line 10:", "spec"),
+            ("an alias bomb", bomb, "alias"),
+            ("deep nesting", "[" * 100_000, "line 1:", "deep"),
+            ("not text", bytes(range(256))),
         ]:
             with self.subTest(name):
-                self.assert_refused(["plan", "-f", self.write("bad.yaml", content)], *words)
+                bad = self.write("bad.yaml", content)
+                self.assert_refused(["plan", "-f", bad], bad, *words)
 
     def test_a_missing_file_or_bad_config_is_named(self):
         self.assert_refused(["plan", "-f", "absent.yaml"], "absent.yaml", "No such file")

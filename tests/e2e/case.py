@@ -48,6 +48,7 @@ class ClusterTest(unittest.TestCase):
         self.expects_forbidden = False
         self.kubelet.starts.clear()
         self.kubelet.overcommits.clear()
+        self.kubelet.broken_nodes.clear()
         self.audited_before = len(self.plane.audit())
         self.addCleanup(self.clear_cluster)
         self.addCleanup(self.check_and_stop)
@@ -69,8 +70,7 @@ class ClusterTest(unittest.TestCase):
         for kind in CLEARED:
             self.client.delete_all(kind)
         self.forget_leader()
-        self.client.delete(*(RECORDS | one for one in self.client.items(RECORDS)
-                             if one["metadata"]["name"] != "muster-config"))
+        self.client.delete(*self.records())
 
         def is_empty():  # A controller may make one more pod before it sees that its Job is gone.
             self.client.delete_all(reference("v1", "Pod"))
@@ -149,6 +149,10 @@ class ClusterTest(unittest.TestCase):
     def requests(self):
         """The audit events of what Muster has asked during this test."""
         return self.plane.audit(self.audited_before)
+
+    def records(self):
+        return [RECORDS | one for one in self.client.items(RECORDS)
+                if one["metadata"]["name"].startswith("muster-records")]
 
     def finish(self, prefix):
         for pod in self.kubelet.pods(prefix):

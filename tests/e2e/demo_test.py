@@ -10,6 +10,6 @@ class DemoTest(unittest.TestCase):
         self.assertEqual(done.returncode, 0, done.stdout + done.stderr)
         for line in ["Deadlock: 70 GPUs are held", "ran whole and finished, and then",
                      "rack r2 [tttttttt] [tttttttt] [tttttttt]", "It is within one rack",
-                     "0 of its pods are bound"]:
+                     "It holds 0 nodes"]:
             self.assertIn(line, done.stdout)
-        self.assertIn("rack", done.stdout.partition("each says why:")[2])
+        self.assertIn("rack", done.stdout.partition("why it waits:")[2])

@@ -30,7 +30,8 @@ class DiscoveryTest(ClusterTest):
             self.start()
             self.until_bound("plain", 1)
         finally:
-            self.plane.apply(muster.manifests(*INSTALL_FLAGS), "--server-side")
+            self.plane.apply(muster.manifests(*INSTALL_FLAGS), "--server-side",
+                             "--force-conflicts")
         self.create(*coscheduling_gang("mpi", 2))
         self.until_bound("mpi", 2, 90)
 

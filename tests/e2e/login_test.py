@@ -1,11 +1,17 @@
 """Each way to log in, and what Muster says when it cannot."""
 
 import base64
+import contextlib
+import functools
+import http.server
 import json
+import select
+import socket
 import subprocess
+import threading
 import unittest
 
-from tests.e2e.case import INSTALL_FLAGS, ClusterTest
+from tests.e2e.case import ClusterTest
 from tools.controlplane import muster
 from tools.controlplane.client import reference
 from tools.controlplane.objects import labelled_gang, node, rack
@@ -19,6 +25,20 @@ AS_IN_A_POD = ("unshare", "--mount", "--map-root-user", "sh", "-ec", """
     exec "$@"
 """)
 DEBUG = "--log-level=debug"
+
+
+class Tunnel(http.server.BaseHTTPRequestHandler):
+    """A proxy that notes what it is asked for, and always leads to its server's `upstream`."""
+
+    def do_CONNECT(self):
+        self.server.asked.add((self.path, self.headers["Proxy-Authorization"]))
+        with socket.create_connection(self.server.upstream) as upstream:
+            self.send_response_only(200)
+            self.end_headers()
+            other = {self.connection: upstream, upstream: self.connection}
+            with contextlib.suppress(ConnectionError):
+                while data := (source := select.select(other, [], [])[0][0]).recv(65536):
+                    other[source].sendall(data)
 
 
 class LoginTest(ClusterTest):
@@ -73,14 +93,38 @@ class LoginTest(ClusterTest):
         self.until_bound("train", 1, 60)
         self.assertNotIn("expired-secret", replica.log())
 
-    def test_a_missing_right_is_named_and_nothing_is_decided_without_it(self):
+    def test_through_a_proxy_to_an_ipv6_address(self):
+        proxy = http.server.ThreadingHTTPServer(("127.0.0.1", 0), Tunnel)
+        proxy.upstream, proxy.asked = ("127.0.0.1", self.plane.port), set()
+        threading.Thread(target=proxy.serve_forever, daemon=True).start()
+        self.addCleanup(proxy.server_close)
+        self.addCleanup(proxy.shutdown)
+        self.check_schedules("hunter2", cluster={
+            "server": f"https://[::1]:{self.plane.port}",
+            "proxy-url": f"http://me:hunter2@127.0.0.1:{proxy.server_port}"})
+        login = base64.b64encode(b"me:hunter2").decode()
+        self.assertEqual(proxy.asked, {(f"[::1]:{self.plane.port}", f"Basic {login}")})
+
+    def test_a_server_that_the_authority_did_not_sign_gets_no_request(self):
+        stranger, _ = self.plane.authority.issue("stranger", "/CN=stranger")
+        replica = self.launch(cluster={"certificate-authority": str(stranger)})
+        self.until_logged(replica, "certificate")
+        self.assertEqual(replica.get("/readyz")[0], 503)
+        self.assertEqual(self.requests(), [])
+
+    def revoke(self, resource):
+        """Takes a resource out of Muster's ClusterRole. Returns a function that puts it back."""
         self.expects_forbidden = True
         role = reference("rbac.authorization.k8s.io/v1", "ClusterRole", "muster")
         rules = self.client.get(role)["rules"]
-        self.addCleanup(self.plane.apply, muster.manifests(*INSTALL_FLAGS), "--server-side",
-                        "--force-conflicts")
-        self.client.patch(role, {"rules": [rule for rule in rules
-                                           if rule["resources"] != ["priorityclasses"]]})
+        restore = functools.partial(self.client.patch, role, {"rules": rules})
+        self.addCleanup(restore)
+        others = [rule for rule in rules if resource not in rule["resources"]]
+        self.client.patch(role, {"rules": others})
+        return restore
+
+    def test_a_list_that_is_forbidden_is_named_and_nothing_is_decided_without_it(self):
+        restore = self.revoke("priorityclasses")
         self.create(node("a"), *labelled_gang("train", 1))
         replica = self.launch()
         self.until_logged(replica, "list", "priorityclasses")
@@ -89,6 +133,12 @@ class LoginTest(ClusterTest):
         self.assertIn("priorityclasses", text)
         self.assertEqual(replica.get("/healthz")[0], 200)
         self.assert_stays_bound("train", 0)
-
-        self.client.patch(role, {"rules": rules})
+        restore()
         self.until_bound("train", 1, 60)
+
+    def test_a_bind_that_is_forbidden_is_named(self):
+        restore = self.revoke("pods/binding")
+        self.create(*rack("a", 2), *labelled_gang("train", 2))
+        self.until_logged(self.start(config={"permitTimeout": "1s"}), "create", "pods/binding")
+        restore()
+        self.until_bound("train", 2, 60)

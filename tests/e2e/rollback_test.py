@@ -1,10 +1,10 @@
 """A gang ends up whole or holding nothing, and the real Job controller never fails it for that."""
 
-from tests.e2e.case import ClusterTest, racks_of
+from tests.e2e.case import ClusterTest
 from tools.controlplane.kubelet import STOP_SECONDS
-from tools.controlplane.objects import job, labelled_gang, node, rack
+from tools.controlplane.objects import job, labelled_gang, node, rack, replicated_gang
 
-HASTY = {"permitTimeout": "2s", "recoveryTimeout": "3s"}
+HASTY = {"permitTimeout": "2s"}
 NO_RETRIES = {"backoffLimit": 0}
 
 
@@ -103,43 +103,30 @@ class RollbackTest(ClusterTest):
         for owner in owners:
             self.assert_never_failed(owner)
 
-    def replace_member(self, member):
-        """Cordons the member's node, and makes the member again as its operator would."""
-        name = member["metadata"]["name"]
-        self.client.patch(node(self.kubelet.placed()[name]), {"spec": {"unschedulable": True}})
-        self.assert_stays_bound(name, 1, seconds=0.5)
-        self.delete_pod(name)
-        self.until(lambda: not self.kubelet.pods(name), "the member to go")
-        self.create(member)
-
-    def test_a_replacement_goes_before_a_more_urgent_gang(self):
-        members = labelled_gang("train", 2)
-        self.create(*rack("a", 2), *members)
-        self.start()
-        self.until_bound("train", 2)
-        self.create(*labelled_gang("rival", 1, spec={"priorityClassName": self.urgent_class()}))
-        self.until_waiting("rival", 1)
-        self.replace_member(members[1])
-        self.until_waiting("train", 1)
-        self.create(node("late"))
-        self.assertEqual(self.until_bound("train", 2)["train-1"], "late")
-
-    def test_a_replacement_stays_in_its_gangs_rack(self):
-        members = labelled_gang("train", 2)
-        self.create(*rack("b", 4), *rack("a", 1), *members)
-        self.start()
-        self.until_bound("train", 2)
-        self.replace_member(members[1])
-        self.assertEqual(racks_of(self.until_bound("train", 2)), {"b"})
-
-    def test_a_job_that_cannot_replace_a_member_lets_go_and_comes_back(self):
-        train = job("train", 2, spec={"backoffLimit": 1})
-        self.create(*rack("a", 2), train)
+    def test_other_controllers_pods_are_marked_as_disrupted_and_deleted(self):
+        self.create(*rack("a", 3))
+        lift = self.refuse_binds("a-2")
+        self.create(replicated_gang("train", 3, annotations={STOP_SECONDS: "2"}))
         self.start(config=HASTY)
-        name, lost = self.until_bound("train", 2).popitem()
-        self.client.delete(node(lost))
-        self.delete_pod(name)
-        self.until_bound("train", 0)
-        self.create(node("late"))
-        self.until_bound("train", 2, 90)
-        self.assertEqual(self.status(train)["failed"], 1)  # The lost member, and no other.
+        self.until_bound("train", 2)
+
+        def released():
+            found = [one for one in self.kubelet.pods() if "deletionTimestamp" in one["metadata"]]
+            return len(found) == 2 and found
+
+        for member in self.until(released, "the rollback"):
+            self.assertIn(("DisruptionTarget", "True"),
+                          [(one["type"], one["status"]) for one in member["status"]["conditions"]])
+        lift()
+        self.until_bound("train", 3, 90)
+
+    def test_a_successor_completes_a_gang_whose_leader_was_killed_while_binding(self):
+        self.create(*rack("a", 20), *labelled_gang("train", 160, 1))
+        first = self.launch()
+        self.until(lambda: self.kubelet.starts, "the first bind")
+        first.kill()
+        self.create(*labelled_gang("rival", 1, 1, spec={"priorityClassName": self.urgent_class()}))
+        self.forget_leader()
+        self.start()
+        self.until_bound("train", 160, 60)
+        self.until_waiting("rival", 1)

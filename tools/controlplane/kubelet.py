@@ -1,20 +1,18 @@
 """A stand-in for every node's kubelet. It starts each bound pod, and removes each deleted one. Like
 a real one, it fails a pod that does not fit its node; it also keeps a list of those.
 
-Two pod annotations script it: RUN_SECONDS (the pod succeeds after that long) and STOP_SECONDS (it
-takes that long to terminate).
+A pod runs until finish() is called. With the annotation STOP_SECONDS it takes that long to
+terminate, and with NEVER_STARTS it stays Pending, as when its image cannot be pulled.
 """
 
 import string
 import threading
 import time
 from collections import Counter
-from collections.abc import Callable
-from dataclasses import dataclass
 
 from tools.controlplane.client import ApiError, Client, Object
 
-RUN_SECONDS = "stand-in.muster.dev/run-seconds"
+NEVER_STARTS = "stand-in.muster.dev/never-starts"
 STOP_SECONDS = "stand-in.muster.dev/stop-seconds"
 SUFFIXES = {"": 1, "k": 10**3, "M": 10**6, "G": 10**9, "T": 10**12,
             "Ki": 2**10, "Mi": 2**20, "Gi": 2**30, "Ti": 2**40}
@@ -50,18 +48,11 @@ def timestamp() -> str:
     return time.strftime("%Y-%m-%dT%H:%M:%SZ", time.gmtime())
 
 
-@dataclass(frozen=True)
-class Start:
-    """A pod that was seen bound, and when on the monotonic clock."""
-    pod: str
-    node: str
-    time: float
-
-
 class Kubelet:
     def __init__(self, client: Client) -> None:
-        self.starts: list[Start] = []
+        self.starts: list[tuple[str, str]] = []  # Each pod that was seen bound, and its node.
         self.overcommits: list[str] = []
+        self.broken_nodes: set[str] = set()  # They refuse every pod.
         self._client = client
         self._pods: dict[str, Object] = {}  # By UID, as last seen.
         self._stopped = threading.Event()
@@ -112,20 +103,23 @@ class Kubelet:
             self._admit(pod)
         self._pods[metadata["uid"]] = pod
         if "deletionTimestamp" in metadata and "deletionTimestamp" not in before["metadata"]:
-            self._later(self._remove, pod, metadata.get("annotations", {}).get(STOP_SECONDS, "0"))
+            seconds = float(metadata.get("annotations", {}).get(STOP_SECONDS, 0))
+            timer = threading.Timer(seconds, self._remove, [pod])
+            timer.daemon = True
+            timer.start()
 
     def _admit(self, pod: Object) -> None:
         name, node = pod["metadata"]["name"], pod["spec"]["nodeName"]
         lacking = self._lacking(pod, node)
-        self.starts.append(Start(name, node, time.monotonic()))
+        self.starts.append((name, node))
         if lacking:
             self.overcommits.append(f"{name} does not fit {node}: out of {lacking}")
             self._set_status(pod, {"phase": "Failed", "reason": f"OutOf{lacking}"})
-            return
-        self._set_status(pod, {"phase": "Running", "startTime": timestamp(),
-                               "conditions": [{"type": "Ready", "status": "True"}]})
-        if seconds := pod["metadata"].get("annotations", {}).get(RUN_SECONDS):
-            self._later(self.finish, pod, seconds)
+        elif node in self.broken_nodes:
+            self._set_status(pod, {"phase": "Failed", "reason": "UnexpectedAdmissionError"})
+        elif NEVER_STARTS not in pod["metadata"].get("annotations", {}):
+            self._set_status(pod, {"phase": "Running", "startTime": timestamp(),
+                                   "conditions": [{"type": "Ready", "status": "True"}]})
 
     def _lacking(self, pod: Object, node: str) -> str | None:
         """The first resource of which `node` has too little for `pod`."""
@@ -161,8 +155,3 @@ class Kubelet:
                 if error.status in (404, 409, 422):
                     return
                 self._stopped.wait(0.2)
-
-    def _later(self, action: Callable[[Object], None], pod: Object, seconds: str) -> None:
-        timer = threading.Timer(float(seconds), action, [pod])
-        timer.daemon = True
-        timer.start()

@@ -39,13 +39,15 @@ class Replica:
     is a command that sets the scene for it and then executes its arguments."""
 
     def __init__(self, plane: ControlPlane, *flags: str, config: Object | str = "",
-                 user: Object | None = None, in_cluster: bool = False,
-                 launcher: Sequence[str] = (), environment: Mapping[str, str] | None = None):
+                 user: Object | None = None, cluster: Object | None = None,
+                 in_cluster: bool = False, launcher: Sequence[str] = (),
+                 environment: Mapping[str, str] | None = None):
         self._workspace = plane.workspace
         self._port = plane.workspace.reserve_port()
         self._name = f"muster-{self._port}"
         if not in_cluster:
-            kubeconfig = plane.write_kubeconfig(self._name, user or {"token": mint_token(plane)})
+            user = user or {"token": mint_token(plane)}
+            kubeconfig = plane.write_kubeconfig(self._name, user, cluster)
             flags = (f"--kubeconfig={kubeconfig}", *flags)
         self.process = plane.workspace.spawn(
             self._name, *launcher, PROGRAM, "run", f"--listen=[127.0.0.1]:{self._port}",

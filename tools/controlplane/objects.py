@@ -54,6 +54,18 @@ def job(name: str, size: int, gpus: int = 8, *, annotations: dict[str, str] | No
                      "template": template, **(spec or {})}}
 
 
+def replicated_gang(name: str, size: int, gpus: int = 8, *,
+                    annotations: dict[str, str] | None = None) -> Object:
+    """A ReplicaSet of labelled pods, which it replaces at once."""
+    labels = {"muster.dev/gang": name}
+    annotations = {"muster.dev/min-members": str(size), **(annotations or {})}
+    template = {"metadata": {"labels": labels, "annotations": annotations},
+                "spec": pod_spec(gpus) | {"restartPolicy": "Always",
+                                          "terminationGracePeriodSeconds": 1}}
+    return {"apiVersion": "apps/v1", "kind": "ReplicaSet", "metadata": {"name": name},
+            "spec": {"replicas": size, "selector": {"matchLabels": labels}, "template": template}}
+
+
 def volcano_gang(name: str, size: int, gpus: int = 8, *, scheduler: str = "muster",
                  annotations: dict[str, str] | None = None) -> list[Object]:
     """A PodGroup, and then its pods."""

@@ -71,10 +71,11 @@ class ControlPlane:
     def resume_apiserver(self) -> None:
         self._apiserver = self._start_apiserver()
 
-    def write_kubeconfig(self, name: str, user: Object) -> Path:
-        """Writes a kubeconfig that logs in with the fields of `user`."""
+    def write_kubeconfig(self, name: str, user: Object, cluster: Object | None = None) -> Path:
+        """Writes a kubeconfig that logs in with the fields of `user`. Those of `cluster` go on top
+        of the usual ones."""
         cluster = {"server": f"https://127.0.0.1:{self.port}",
-                   "certificate-authority": str(self.authority.certificate)}
+                   "certificate-authority": str(self.authority.certificate), **(cluster or {})}
         return self.workspace.write(f"{name}.kubeconfig", json.dumps({
             "apiVersion": "v1", "kind": "Config", "current-context": name,
             "clusters": [{"name": "throwaway", "cluster": cluster}],
