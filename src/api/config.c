@@ -61,7 +61,7 @@ static const struct key gangs_keys[] = {
     {.name = "maxPriority", .kind = VALUE_INTEGER},
     {.name = "queues", .kind = VALUE_NAMES},
     {.name = "maxTimeLimit", .kind = VALUE_DURATION},
-    {.name = "defaultTimeLimit", .kind = VALUE_DURATION},
+    {.name = "defaultTimeLimit"},
     {.name = "allGpuJobs", .kind = VALUE_BOOL},
     {0},
 };
@@ -72,7 +72,7 @@ static const struct key top_keys[] = {
     {.name = "recoveryTimeout"},
     {.name = "readyTimeout"},
     {.name = "forceDeleteAfter"},
-    {.name = "taintHeldNodes", .kind = VALUE_BOOL},
+    {.name = "taintHeldNodes"},
     {.name = "topology", .kind = VALUE_SECTION, .section = topology_keys},
     {.name = "preemption", .kind = VALUE_SECTION, .section = preemption_keys},
     {.name = "gangs", .kind = VALUE_SECTION, .section = gangs_keys},
@@ -90,22 +90,10 @@ struct config config_default(void)
     return (struct config){.settings = settings_default()};
 }
 
-static int64_t read_duration(struct fields *fields, const struct json *object, const char *key,
-                             int64_t otherwise)
-{
-    const char *text = field_text(fields, object, key);
-    int64_t duration = otherwise;
-    struct error err;
-
-    if (text && duration_parse(text, &duration, &err) < 0)
-        fields_fail(fields, json_get(object, key), "%s", err.message);
-    return duration;
-}
-
 static int64_t read_timeout(struct fields *fields, const struct json *root, const char *key,
                             int64_t otherwise)
 {
-    int64_t timeout = read_duration(fields, root, key, otherwise);
+    int64_t timeout = field_duration(fields, root, key, otherwise);
 
     if (timeout <= 0)
         fields_fail(fields, json_get(root, key), "must be longer than zero");
@@ -120,10 +108,10 @@ static void read_settings(struct fields *fields, const struct json *root, struct
     settings->permit_timeout =
         read_timeout(fields, root, "permitTimeout", settings->permit_timeout);
     settings->recovery_timeout =
-        read_duration(fields, root, "recoveryTimeout", settings->recovery_timeout);
+        field_duration(fields, root, "recoveryTimeout", settings->recovery_timeout);
     settings->ready_timeout = read_timeout(fields, root, "readyTimeout", settings->ready_timeout);
     if (force && strcmp(force, "never") != 0)
-        settings->force_delete_after = read_duration(fields, root, "forceDeleteAfter", 0);
+        settings->force_delete_after = field_duration(fields, root, "forceDeleteAfter", 0);
 }
 
 static void warn_of(struct config_reader *reader, const char *prefix, const char *name)
@@ -139,7 +127,7 @@ static void check_value(struct fields *fields, const struct json *object, const 
     else if (key->kind == VALUE_INTEGER || key->kind == VALUE_COUNT)
         field_int(fields, object, key->name, key->kind == VALUE_COUNT ? 0 : INT_MIN, INT_MAX, 0);
     else if (key->kind == VALUE_DURATION)
-        read_duration(fields, object, key->name, 0);
+        field_duration(fields, object, key->name, 0);
     else if (key->kind == VALUE_WORD)
         field_word(fields, object, key->name, key->words, 0);
     else if (json_type(json_get(object, key->name)) != JSON_ARRAY)
@@ -229,7 +217,8 @@ static void check_default(struct config_reader *reader, const struct json *one, 
         fields_fail(fields, one,
                     "unknown key; expected an annotation's name without " NOTE_PREFIX
                     ", such as topology-preferred");
-    else if (note.meaning == NOTE_MIN_MEMBERS || note.meaning == NOTE_UNSUPPORTED)
+    else if (note.meaning == NOTE_MIN_MEMBERS || note.meaning == NOTE_WINDOW ||
+             note.meaning == NOTE_UNSUPPORTED)
         fields_fail(fields, one, "this annotation cannot have a default");
     else if (*value && note_parse(&note, &number, &err) < 0)
         fields_fail(fields, one, "%s", err.message);
@@ -241,7 +230,8 @@ static void read_defaults(struct config_reader *reader, const struct json *gangs
                           struct config *config)
 {
     const struct json *map = field_object(&reader->fields, gangs, "defaults");
-    struct label *defaults = arena_alloc(reader->arena, json_count(map), sizeof(*defaults));
+    struct label *defaults = arena_alloc(reader->arena, json_count(map) + 1, sizeof(*defaults));
+    const char *limit = field_text(&reader->fields, gangs, "defaultTimeLimit");
 
     config->gang_defaults = defaults;
     for (const struct json *one = json_first(map); one; one = json_next(one)) {
@@ -251,6 +241,9 @@ static void read_defaults(struct config_reader *reader, const struct json *gangs
         defaults[config->gang_default_count++] = (struct label){
             arena_strdup(reader->arena, json_key(one)), arena_strdup(reader->arena, value)};
     }
+    if (limit && read_timeout(&reader->fields, gangs, "defaultTimeLimit", 0) > 0)
+        defaults[config->gang_default_count++] =
+            (struct label){"default-time-limit", arena_strdup(reader->arena, limit)};
 }
 
 static int read_config(struct config_reader *reader, const struct json *root, struct config *config,
@@ -265,6 +258,7 @@ static int read_config(struct config_reader *reader, const struct json *root, st
                          json_line(root));
     check_section(reader, root, top_keys, "");
     read_settings(&reader->fields, root, &config->settings);
+    config->taint_held_nodes = field_bool(&reader->fields, root, "taintHeldNodes");
     read_levels(reader, json_get(root, "topology"), config);
     read_defaults(reader, json_get(root, "gangs"), config);
     if (reader->fields.failed) {

@@ -154,6 +154,7 @@ static void declare_facts(const struct group *group, const struct declaration *d
         declaration->sizing == SIZED_BY_EITHER && declaration->counts_down && !ruling.min_members;
     facts->closed = declaration->closed;
     facts->rules = ruling.rules;
+    facts->timing = ruling.timing;
 }
 
 struct gang_facts gang_facts_derive(const struct group *group,

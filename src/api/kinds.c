@@ -2,11 +2,13 @@
 
 #include <string.h>
 
+#include "api/budgets.h"
 #include "api/classes.h"
 #include "api/dialects/dialect.h"
 #include "api/hypernodes.h"
 #include "api/nodes.h"
 #include "api/pods.h"
+#include "api/reservations.h"
 #include "api/take_over.h"
 #include "api/volumes.h"
 #include "base/buffer.h"
@@ -176,6 +178,28 @@ const struct kind kinds[KIND_COUNT] = {
         .plural = "podgroups",
         .namespaced = true,
         .type = &upstream_group_type,
+    },
+    {
+        .id = KIND_BUDGET,
+        .name = "PodDisruptionBudget",
+        .group = "policy",
+        .versions = {"v1"},
+        .plural = "poddisruptionbudgets",
+        .namespaced = true,
+        .watched = true,
+        .rights = {{.verbs = FOLLOW}},
+        .type = &budget_type,
+    },
+    {
+        .id = KIND_RESERVATION,
+        .name = "Reservation",
+        .group = "muster.dev",
+        .versions = {"v1alpha1"},
+        .plural = "reservations",
+        .watched = true,
+        .custom = true,
+        .rights = {{.verbs = FOLLOW}, {.verbs = VERB_PATCH, .subresource = "status"}},
+        .type = &reservation_type,
     },
     {
         .id = KIND_EVENT,

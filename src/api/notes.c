@@ -35,25 +35,25 @@ static const struct {
     {NOTE_PREFIX "spread", NOTE_SPREAD, SYNTAX_TEXT},
     {NOTE_PREFIX "exclusive", NOTE_EXCLUSIVE, SYNTAX_BOOL},
     {NOTE_PREFIX "min-members", NOTE_MIN_MEMBERS, SYNTAX_COUNT},
-    {NOTE_PREFIX "time-limit", NOTE_NEGLECTED, SYNTAX_DURATION},
-    {NOTE_PREFIX "preemptible", NOTE_NEGLECTED, SYNTAX_BOOL},
+    {NOTE_PREFIX "time-limit", NOTE_LIMIT, SYNTAX_LIMIT},
+    {NOTE_PREFIX "preemptible", NOTE_PREEMPTIBLE, SYNTAX_BOOL},
     {NOTE_PREFIX "checkpoint-grace", NOTE_NEGLECTED, SYNTAX_DURATION},
     {NOTE_PREFIX "last-checkpoint", NOTE_NEGLECTED, SYNTAX_TIME},
-    {NOTE_PREFIX "movable", NOTE_NEGLECTED, SYNTAX_BOOL},
-    {NOTE_PREFIX "reservation", NOTE_UNSUPPORTED, SYNTAX_TEXT},
+    {NOTE_PREFIX "movable", NOTE_MOVABLE, SYNTAX_BOOL},
+    {NOTE_PREFIX "reservation", NOTE_WINDOW, SYNTAX_TEXT},
     {NOTE_PREFIX "max-gang-size", NOTE_NEGLECTED, SYNTAX_COUNT},
     {NOTE_PREFIX "gangs", NOTE_NEGLECTED, SYNTAX_TEXT},
     {NOTE_PREFIX "non-preemptible", NOTE_NEGLECTED, SYNTAX_TEXT},
     {NOTE_PREFIX "max-priority", NOTE_NEGLECTED, SYNTAX_TEXT},
     {NOTE_PREFIX "queues", NOTE_NEGLECTED, SYNTAX_TEXT},
     {NOTE_PREFIX "max-time-limit", NOTE_NEGLECTED, SYNTAX_DURATION},
-    {NOTE_PREFIX "default-time-limit", NOTE_NEGLECTED, SYNTAX_DURATION},
+    {NOTE_PREFIX "default-time-limit", NOTE_DEFAULT_LIMIT, SYNTAX_LIMIT},
 
     {"scheduling." VOLCANO "queue-name", NOTE_QUEUE, SYNTAX_TEXT},
     {"scheduling." VOLCANO "group-min-member", NOTE_MIN_MEMBERS, SYNTAX_COUNT},
     {VOLCANO "network-topology-mode", NOTE_TIER_MODE, SYNTAX_MODE},
     {VOLCANO "network-topology-highest-tier", NOTE_TIER, SYNTAX_NUMBER},
-    {VOLCANO "preemptable", NOTE_NEGLECTED, SYNTAX_TEXT},
+    {VOLCANO "preemptable", NOTE_PREEMPTIBLE, SYNTAX_BOOL},
     {VOLCANO "cooldown-time", NOTE_NEGLECTED, SYNTAX_TEXT},
     {VOLCANO "sla-waiting-time", NOTE_NEGLECTED, SYNTAX_TEXT},
     {VOLCANO "jdb-min-available", NOTE_NEGLECTED, SYNTAX_TEXT},
@@ -68,7 +68,7 @@ static const struct {
     {KUEUE "podset-slice-required-topology", NOTE_UNSUPPORTED, SYNTAX_TEXT},
     {KUEUE "podset-slice-required-topology-constraints", NOTE_UNSUPPORTED, SYNTAX_TEXT},
     {KUEUE "priority-class", NOTE_NEGLECTED, SYNTAX_TEXT},
-    {KUEUE "max-exec-time-seconds", NOTE_NEGLECTED, SYNTAX_COUNT},
+    {KUEUE "max-exec-time-seconds", NOTE_KUEUE_LIMIT, SYNTAX_COUNT},
 };
 
 /* What Muster writes is no news to it. */
@@ -174,6 +174,16 @@ static int parse_number(const char *text, int least, int64_t *number, struct err
     return error_set(err, "\"%.100s\" is not a whole number from %d to %d", text, least, INT_MAX);
 }
 
+/* To some a limit of zero is none, and to others it is over at once. */
+static int parse_limit(const char *text, int64_t *limit, struct error *err)
+{
+    if (duration_parse(text, limit, err) < 0)
+        return -1;
+    if (*limit == 0)
+        return error_set(err, "\"%.100s\" is no time at all; for no limit, leave it empty", text);
+    return 0;
+}
+
 static int parse_either(const char *text, const char *yes, const char *no, int64_t *number,
                         struct error *err)
 {
@@ -192,6 +202,8 @@ int note_parse(const struct note *note, int64_t *number, struct error *err)
     switch (note->syntax) {
     case SYNTAX_DURATION:
         return duration_parse(text, number, err);
+    case SYNTAX_LIMIT:
+        return parse_limit(text, number, err);
     case SYNTAX_TIME:
         return timestamp_parse(text, number, err);
     case SYNTAX_COUNT:

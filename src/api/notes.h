@@ -31,6 +31,13 @@ enum meaning {
     NOTE_TIER_MODE,
     NOTE_TIER,
     NOTE_TIER_NAME,
+    NOTE_LIMIT,
+    NOTE_KUEUE_LIMIT,
+    NOTE_DEFAULT_LIMIT,
+    NOTE_ESTIMATE,
+    NOTE_MOVABLE,
+    NOTE_PREEMPTIBLE,
+    NOTE_WINDOW,
     NOTE_HONOURED_COUNT,
 
     NOTE_NEGLECTED = NOTE_HONOURED_COUNT, /* Known and not honoured; the gang runs without it. */
@@ -41,6 +48,7 @@ enum meaning {
 enum syntax {
     SYNTAX_TEXT,
     SYNTAX_DURATION,
+    SYNTAX_LIMIT, /* A duration above zero. */
     SYNTAX_TIME,
     SYNTAX_COUNT,  /* A whole number above zero. */
     SYNTAX_NUMBER, /* Zero too. */

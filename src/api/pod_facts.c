@@ -114,7 +114,8 @@ void pod_derive(struct store *store, struct record *record)
     pod_await_publishing(store, pod);
 }
 
-static struct pod_facts facts_of(const struct pod_record *pod, struct gang *gang)
+static struct pod_facts facts_of(const struct store *store, const struct pod_record *pod,
+                                 struct gang *gang)
 {
     return (struct pod_facts){
         .namespace = pod->record.namespace,
@@ -130,6 +131,7 @@ static struct pod_facts facts_of(const struct pod_record *pod, struct gang *gang
         .created = pod->record.created,
         .started = pod->started,
         .gone_by = pod->record.gone_by,
+        .ends_by = pod->node ? deadline_of_pod(store, pod).at : 0,
         .evictable = pod->served,
         .controlled = pod->controller.name,
         .refused = pod->refused,
@@ -155,7 +157,7 @@ static void unpublish(struct store *store, struct pod_record *pod)
 
 void pod_publish(struct store *store, struct pod_record *pod)
 {
-    struct pod_facts facts = facts_of(pod, pod->group ? pod->group->gang : NULL);
+    struct pod_facts facts = facts_of(store, pod, pod->group ? pod->group->gang : NULL);
     bool holds_room = pod->node && !pod_record_is_finished(pod);
     bool is_member = facts.gang && (pod->node || is_placed_here(store, pod));
 

@@ -26,6 +26,16 @@ static void read_runtime_class(const struct reading *reading, struct pod_spec *s
     tie_add(reading, KIND_RUNTIME_CLASS, name);
 }
 
+/* Returns when a kubelet took the pod, or 0. People type running pods without a status. */
+static int64_t taken_at(const struct reading *reading)
+{
+    bool typed = reading->store->mode == STORE_PLAN && reading->record->kind->id == KIND_POD &&
+                 field_text(reading->fields, reading->spec, "nodeName");
+
+    return field_time(reading->fields, reading->status, "startTime",
+                      typed ? reading->record->created : 0);
+}
+
 struct pod_spec pod_spec_read(const struct reading *reading, const struct label *implied,
                               size_t implied_count)
 {
@@ -47,6 +57,7 @@ struct pod_spec pod_spec_read(const struct reading *reading, const struct label 
     spec.gate = first_name(reading, "schedulingGates");
     spec.device_claim = first_name(reading, "resourceClaims");
     spec.claims = claim_uses_read(reading);
+    spec.deadline = deadline_read(reading, taken_at(reading));
     read_runtime_class(reading, &spec);
     rank_read(reading, &spec);
     return spec;

@@ -1,6 +1,7 @@
 /* The record of a Pod, and the part of it that a job's template has too. */
 #pragma once
 
+#include "api/deadlines.h"
 #include "api/dialects/dialect.h"
 #include "api/volumes.h"
 #include "model/pod.h"
@@ -23,6 +24,7 @@ struct pod_spec {
     const char *gate;          /* Its first scheduling gate, or NULL. */
     const char *device_claim;  /* Its first DRA claim, or NULL. */
     struct claim_uses claims;
+    struct deadline deadline;
 };
 
 struct pod_record {

@@ -2,11 +2,14 @@
 
 #include <string.h>
 
+#include "api/budgets.h"
 #include "api/classes.h"
+#include "api/deadlines.h"
 #include "api/groups.h"
 #include "api/pods.h"
 #include "base/arena.h"
 #include "base/intern.h"
+#include "base/timestamp.h"
 
 enum source {
     FROM_GANG,
@@ -244,6 +247,59 @@ static struct gang_rules make_rules(const struct chooser *chooser)
     return rules;
 }
 
+/* Returns the limit that Muster enforces. A default is for gangs that have none of any kind. */
+static int64_t choose_limit(const struct chooser *chooser, bool ends_anyway)
+{
+    const struct choice *own = &chooser->choices[NOTE_LIMIT];
+    const struct choice *kueue = &chooser->choices[NOTE_KUEUE_LIMIT];
+    const struct choice *fallback = &chooser->choices[NOTE_DEFAULT_LIMIT];
+
+    if (own->number && own->source == FROM_GANG)
+        return limit_tighter(own->number, kueue->number * SECOND);
+    if (kueue->number)
+        return kueue->number * SECOND;
+    if (ends_anyway)
+        return 0;
+    if (fallback->number && (!own->number || fallback->source < own->source))
+        return fallback->number;
+    return own->number;
+}
+
+static bool may_move(const struct chooser *chooser, const struct group *group)
+{
+    const struct choice *movable = &chooser->choices[NOTE_MOVABLE];
+    const struct choice *preemptible = &chooser->choices[NOTE_PREEMPTIBLE];
+
+    if (!movable->number)
+        return false;
+
+    bool forbidden = text_of(chooser, NOTE_PREEMPTIBLE) && !preemptible->number;
+    const char *budget = budget_over(group);
+
+    if (movable->source == FROM_GANG && forbidden)
+        findings_warn(chooser->findings, NOTE_PREFIX "movable has no effect, since %s is false",
+                      preemptible->note->key);
+    else if (movable->source == FROM_GANG && budget)
+        findings_warn(chooser->findings,
+                      NOTE_PREFIX "movable has no effect, since the PodDisruptionBudget %s "
+                                  "protects its pods",
+                      budget);
+    return !forbidden && !budget;
+}
+
+static struct gang_timing make_timing(const struct chooser *chooser, const struct group *group)
+{
+    struct gang_timing timing = {
+        .estimate = chooser->choices[NOTE_ESTIMATE].number,
+        .movable = may_move(chooser, group),
+        .window = text_of(chooser, NOTE_WINDOW),
+    };
+
+    deadlines_apply(group, &timing);
+    timing.limit = choose_limit(chooser, timing.run_limit);
+    return timing;
+}
+
 struct ruling rules_derive(const struct group *group, const struct notes *declared,
                            struct findings *findings)
 {
@@ -269,6 +325,7 @@ struct ruling rules_derive(const struct group *group, const struct notes *declar
                       queue);
     return (struct ruling){
         .rules = make_rules(&chooser),
+        .timing = make_timing(&chooser, group),
         .queue = queue ? queue : "default",
         .min_members = minimum.number ? minimum.note : NULL,
         .minimum = (int)minimum.number,

@@ -11,6 +11,7 @@ struct group;
 
 struct ruling {
     struct gang_rules rules;
+    struct gang_timing timing;
     const char *queue;
     const struct note *min_members; /* From the group object or the pods; may be NULL. */
     int minimum;                    /* Its value, or 0. */

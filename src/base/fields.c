@@ -166,6 +166,18 @@ int word_index(const char *text, const char *const *words)
     return -1;
 }
 
+int64_t field_duration(struct fields *fields, const struct json *object, const char *key,
+                       int64_t otherwise)
+{
+    const char *text = field_text(fields, object, key);
+    int64_t duration = otherwise;
+    struct error err;
+
+    if (text && duration_parse(text, &duration, &err) < 0)
+        fields_fail(fields, json_get(object, key), "%s", err.message);
+    return duration;
+}
+
 int field_word(struct fields *fields, const struct json *object, const char *key,
                const char *const *words, int otherwise)
 {

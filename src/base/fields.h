@@ -57,6 +57,10 @@ bool field_bool(struct fields *fields, const struct json *object, const char *ke
 int64_t field_time(struct fields *fields, const struct json *object, const char *key,
                    int64_t otherwise);
 
+/* Returns a field that is a duration. */
+int64_t field_duration(struct fields *fields, const struct json *object, const char *key,
+                       int64_t otherwise);
+
 /* Returns the index of a field's text in `words`, which ends with NULL. */
 int field_word(struct fields *fields, const struct json *object, const char *key,
                const char *const *words, int otherwise);

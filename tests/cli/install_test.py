@@ -2,6 +2,8 @@ import re
 
 from tests.cli.case import CommandTest
 
+OWN = {"reservations.muster.dev"}
+
 
 def crds_in(manifests):
     return set(re.findall(r"kind: CustomResourceDefinition\nmetadata:\n  name: (\S+)", manifests))
@@ -10,7 +12,7 @@ def crds_in(manifests):
 class InstallTest(CommandTest):
     def test_by_default_it_takes_over_nothing(self):
         manifests = self.muster("install").stdout
-        self.assertEqual(crds_in(manifests), set())
+        self.assertEqual(crds_in(manifests), OWN)
         for absent in ("--take-over", "resourceNames", "{{"):
             self.assertNotIn(absent, manifests)
 
@@ -22,13 +24,13 @@ class InstallTest(CommandTest):
 
     def test_adds_only_what_belongs_to_the_systems_that_are_named(self):
         done = self.muster("install", "--take-over=coscheduling", "--with-crds")
-        self.assertEqual(crds_in(done.stdout), {"podgroups.scheduling.x-k8s.io"})
+        self.assertEqual(crds_in(done.stdout), OWN | {"podgroups.scheduling.x-k8s.io"})
         self.assertEqual(re.findall(r"--take-over=(\w+)", done.stdout), ["coscheduling"])
         self.assertIn("- scheduler-plugins-scheduler\n", done.stdout)
         self.assertNotIn("vc-scheduler", done.stdout)
 
     def test_says_what_is_not_taken_over(self):
         done = self.muster("install", "--take-over=volcano", "--take-over=kueue")
-        self.assertEqual(crds_in(done.stdout), set())
+        self.assertEqual(crds_in(done.stdout), OWN)
         self.assertIn("its Jobs get no pods", done.stderr)
         self.assertIn("nothing of Kueue", done.stderr)

@@ -8,6 +8,7 @@
 #include "base/buffer.h"
 #include "base/error.h"
 #include "base/text.h"
+#include "base/timestamp.h"
 #include "base/yaml.h"
 #include "model/ledger.h"
 #include "support/unit.h"
@@ -77,6 +78,13 @@ static void add_number(struct buffer *out, const char *key, int64_t value)
 {
     if (value)
         buffer_printf(out, " %s=%" PRId64, key, value);
+}
+
+/* Shows a time as seconds from now. */
+static void add_time(struct buffer *out, const char *key, int64_t time)
+{
+    if (time)
+        buffer_printf(out, " %s=%+" PRId64, key, (time - STOCK_NOW) / SECOND);
 }
 
 static void add_flag(struct buffer *out, const char *name, bool value)
@@ -187,6 +195,16 @@ static void add_rules(struct buffer *out, const struct gang_rules *rules)
     add_flag(out, "exclusive", rules->exclusive);
 }
 
+static void add_timing(struct buffer *out, const struct gang_timing *timing)
+{
+    add_number(out, "limit", timing->limit / SECOND);
+    add_number(out, "run-limit", timing->run_limit / SECOND);
+    add_time(out, "deadline", timing->deadline);
+    add_number(out, "estimate", timing->estimate / SECOND);
+    add_flag(out, "movable", timing->movable);
+    add_text(out, "window", timing->window);
+}
+
 static void add_gang(struct buffer *out, const struct gang *gang)
 {
     const struct gang_facts *facts = &gang->facts;
@@ -200,6 +218,7 @@ static void add_gang(struct buffer *out, const struct gang *gang)
     add_flag(out, "counts-down", facts->minimum_excludes_succeeded);
     add_flag(out, "closed", facts->closed);
     add_rules(out, &facts->rules);
+    add_timing(out, &facts->timing);
     add_obstacle(out, facts->obstacle);
     for (size_t i = 0; i < facts->warning_count; i++)
         buffer_printf(out, " warning(%s)", facts->warnings[i]);
@@ -271,6 +290,7 @@ static char *pod_line(const struct stock *stock, const struct pod *pod)
     add_text(&out, "node", facts->node);
     add_text(&out, "role", facts->role);
     add_number(&out, "gone", facts->gone_by);
+    add_time(&out, "ends", facts->ends_by);
     add_flag(&out, "evictable", facts->evictable);
     add_flag(&out, "controlled", facts->controlled);
     return buffer_finish(&out, stock->arena);
@@ -285,6 +305,27 @@ static char *node_line(const struct stock *stock, const struct node *node)
     add_labels(&out, &node->facts.labels);
     for (size_t i = 0; i < node->facts.taint_count; i++)
         add_text(&out, "taint", node->facts.taints[i].key);
+    return buffer_finish(&out, stock->arena);
+}
+
+char *stock_window_text(const struct stock *stock, const struct window *window)
+{
+    const struct window_facts *facts = &window->facts;
+    struct buffer out = {0};
+
+    if (facts->problem)
+        return arena_printf(stock->arena, "%s", facts->problem);
+    buffer_printf(&out, "%s ", window->name);
+    selector_write(&out, &facts->selector);
+    add_time(&out, "start", facts->start);
+    add_time(&out, "end", facts->end);
+    add_number(&out, "drain", facts->drain_before / SECOND);
+    add_number(&out, "nodes", facts->node_count);
+    add_text(&out, "required", facts->required);
+    for (size_t i = 0; i < facts->namespace_count; i++)
+        add_text(&out, "for", facts->namespaces[i]);
+    for (size_t i = 0; i < facts->held_count; i++)
+        add_text(&out, "held", facts->held[i]);
     return buffer_finish(&out, stock->arena);
 }
 
@@ -306,6 +347,8 @@ static void collect_lines(const struct stock *stock, struct list *lines)
         if (cluster->nodes.items[i])
             list_add(lines, node_line(stock, cluster->nodes.items[i]));
     }
+    for (struct map_entry *one = map_first(&cluster->windows); one; one = map_next(one))
+        list_add(lines, stock_window_text(stock, map_value(one)));
     for (struct map_entry *one = map_first(&cluster->namespaces); one; one = map_next(one)) {
         struct buffer out = {0};
 

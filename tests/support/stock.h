@@ -51,6 +51,10 @@ const char *stock_gangs_text(const struct stock *stock);
 /* Returns each node's place in order: "n0 zone=a rack=r; n1". */
 const char *stock_places_text(const struct stock *stock);
 
+/* Returns a window's problem, or else its facts, with times in seconds from now:
+ * "w pool=a start=+60 end=+120 drain=86400 nodes=2 for=team". */
+char *stock_window_text(const struct stock *stock, const struct window *window);
+
 /* Returns all that the model holds, in an order that depends on nothing else. */
 const char *stock_model_text(const struct stock *stock);
 

@@ -18,6 +18,7 @@ struct job_record {
     bool names_group;    /* Its template does. */
     bool queued;         /* It has Kueue's label. */
     int completions;     /* Those that can still be reached, or -1 if it does not count them. */
+    struct deadline deadline;
     bool suspended;
     bool suspended_by_muster;
     bool suspension_seen;
@@ -71,6 +72,16 @@ static void read_template(const struct reading *reading, struct job_record *job)
         job->pods.spec.link = (struct link){.dialect = &job_dialect, .name = name};
 }
 
+/* Its clock runs from its controller's first look, and starts afresh when it is resumed. */
+static void read_deadline(const struct reading *reading, struct job_record *job)
+{
+    int64_t since = field_time(reading->fields, reading->status, "startTime", 0);
+    bool stopped =
+        field_bool(reading->fields, reading->spec, "suspend") || reading_is(reading, "Suspended");
+
+    job->deadline = deadline_read(reading, stopped ? 0 : since);
+}
+
 static bool read_job(const struct reading *reading)
 {
     struct job_record *job = (struct job_record *)group_record_read(reading, &job_dialect);
@@ -79,6 +90,7 @@ static bool read_job(const struct reading *reading)
 
     read_counts(reading, job);
     read_template(reading, job);
+    read_deadline(reading, job);
     job->queued = json_get(reading->labels, "kueue.x-k8s.io/queue-name");
     /* Kueue suspends a Job only until it is admitted, which is what a plan decides. */
     job->suspended =
@@ -147,6 +159,13 @@ bool job_holds_back(const struct store *store, const struct pod_record *pod)
     const struct job_record *job = job_of(store, pod);
 
     return job && job->suspended;
+}
+
+struct deadline job_deadline(const struct store *store, const struct pod_record *pod)
+{
+    const struct job_record *job = job_of(store, pod);
+
+    return job ? job->deadline : (struct deadline){0};
 }
 
 static bool asks_to_be_gang(const struct job_record *job)

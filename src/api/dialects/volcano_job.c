@@ -133,6 +133,10 @@ static bool read_job(const struct reading *reading)
 
     read_tasks(reading, (struct volcano_job *)group);
     volcano_read_common(reading, &group->declaration);
+    notes_add(reading, &group->declaration.notes,
+              (struct note){"spec.runningEstimate",
+                            field_text(reading->fields, reading->spec, "runningEstimate"),
+                            NOTE_ESTIMATE, SYNTAX_DURATION});
     group_record_check_spec(reading, known);
     if (json_first(json_get(reading->spec, "volumes")))
         findings_warn(&group->declaration.findings,

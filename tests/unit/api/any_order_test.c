@@ -22,11 +22,14 @@ enum {
 /* In these texts, (a|b|c) stands for one of its choices. They may nest. */
 #define NAME "(o0|o1)"
 #define UID "uid: (u1|u2)"
-#define NOTES "(|||muster.dev/spread: (rack|node|''),)(|||muster.dev/time-limit: (1h|x|y),)"
+#define NOTES                                                                                      \
+    "(|||muster.dev/spread: (rack|node|''),)(|||muster.dev/time-limit: (1h|2h|x|y),)"              \
+    "(|muster.dev/movable: true,)(|||muster.dev/default-time-limit: 3h,)"
 #define SCHEDULER "schedulerName: (muster|muster|volcano|other), "
 #define SPEC                                                                                       \
     SCHEDULER "containers: [{image: (x|x|x|x|vc-scheduler), resources: {limits: {cpu: (1|2)}}}], " \
               "(|||priorityClassName: " NAME ",)(|||runtimeClassName: o0,)"                        \
+              "(|activeDeadlineSeconds: (60|90),)"                                                 \
               "(||volumes: [{persistentVolumeClaim: {claimName: " NAME "}}],)"
 #define OWNER(api_version)                                                                         \
     "ownerReferences: [{apiVersion: " api_version ", kind: Job, name: " NAME ", " UID              \
@@ -54,7 +57,9 @@ static const struct {
      "spec: {unschedulable: (true|false)}, status: {allocatable: {cpu: (4|8)}}"},
     {KIND_JOB, 2, "annotations: {" NOTES "(|muster.dev/suspended: x)}",
      "spec: {parallelism: (0|1|2), (|completions: 2,) suspend: (false|false|true), "
-     "template: {metadata: {annotations: {(||" IN_GROUP ")}}, spec: {" SPEC "}}}"},
+     "(|activeDeadlineSeconds: 70,) "
+     "template: {metadata: {annotations: {(||" IN_GROUP ")}}, spec: {" SPEC "}}}, "
+     "status: {(|startTime: '2026-01-15T11:30:00Z')}"},
     {KIND_VOLCANO_GROUP, 2,
      "(|" OWNER("batch.volcano.sh/v1alpha1") ") annotations: {" NOTES "(|muster.dev/placement: x)}",
      "spec: {minMember: (1|2|2|bad), minTaskMember: {w: 1}, minResources: {cpu: 3}, "
@@ -75,6 +80,12 @@ static const struct {
     {KIND_RUNTIME_CLASS, 1, "", "overhead: {podFixed: {cpu: (1|2)}}"},
     {KIND_CLAIM, 2, "annotations: {pv.kubernetes.io/bind-completed: x}",
      "spec: {(|volumeName: " NAME "|volumeName: o0)}"},
+    {KIND_BUDGET, 2, "",
+     "spec: {(|selector: {(|matchLabels: {muster.dev/gang: " NAME "}|bad: x)})}"},
+    {KIND_RESERVATION, 2, "",
+     "spec: {start: '2026-01-15T13:00:00Z', duration: (1h|2h|bad), (|nodes: 1,)"
+     "(|nodeSelector: {muster.dev/rack: (a|b)},)(|namespaces: [default])}, "
+     "status: {(|nodes: [" NAME "])}"},
     {KIND_VOLUME, 2, "labels: {(|topology.kubernetes.io/zone: (a|b))}", ""},
 };
 

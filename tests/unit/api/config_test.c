@@ -45,14 +45,14 @@ static void test_what_is_not_honoured_is_reported(void **state)
     struct arena *arena = arena_create();
     struct config config =
         parsed(arena, "taintHeldNodes: false\npreemption: {victims: none}\n"
-                      "gangs: {queues: [a], defaults: {time-limit: 2h, spread: rack}}\n");
+                      "gangs: {queues: [a], defaults: {checkpoint-grace: 2h, spread: rack}}\n");
 
     (void)state;
     assert_int_equal(config.warning_count, 3);
     assert_string_equal(config.warnings[0],
                         "preemption.victims is not honoured, and has no effect");
     expect_part("queues", config.warnings[1], "gangs.queues is");
-    expect_part("defaults", config.warnings[2], "gangs.defaults.time-limit is");
+    expect_part("defaults", config.warnings[2], "gangs.defaults.checkpoint-grace is");
     arena_destroy(arena);
 }
 
