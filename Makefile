@@ -8,12 +8,12 @@ PREFIX ?= /usr/local
 PYTHON ?= python3
 IN_PARALLEL = --no-print-directory -j$(shell nproc)
 
-LIBRARIES := libcjson yaml-0.1 libcurl libevent libevent_openssl openssl libpcre2-8
+LIBRARIES := libcjson yaml-0.1 libcurl libevent libevent_openssl openssl libpcre2-8 zlib
 WARNINGS := -Wall -Wextra -Wpedantic -Wshadow -Wconversion -Wno-sign-conversion -Wformat=2 \
 	-Wstrict-prototypes -Wmissing-prototypes -Wwrite-strings -Wvla -Wundef $(WERROR)
 LANGUAGE := -std=c11 -D_GNU_SOURCE -Isrc
 SANITIZE := -O1 -g -fsanitize=address,undefined -fno-sanitize-recover=all -fno-omit-frame-pointer
-LDLIBS = $(shell pkg-config --libs $(LIBRARIES)) -lm
+LDLIBS = $(shell pkg-config --libs $(LIBRARIES)) -lcsv -lm
 
 SOURCES := $(sort $(shell find src -name '*.c'))
 EMBEDDED := $(BUILD)/embedded.c

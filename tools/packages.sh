@@ -41,6 +41,8 @@ missing_from() {
         need_library libevent_openssl libevent-dev
         need_library openssl libssl-dev
         need_library libpcre2-8 libpcre2-dev
+        need_library zlib zlib1g-dev
+        need_header csv.h libcsv-dev
         need_header uthash.h uthash-dev
         ;;
     demo)

@@ -15,7 +15,8 @@ static size_t plain_length(const char *text)
     size_t length = 0;
 
     while (text[length] >= ' ' && text[length] <= '~' && text[length] != '"' &&
-           text[length] != '\\')
+           text[length] != '\\' && text[length] != '&' && text[length] != '\'' &&
+           text[length] != '<' && text[length] != '>')
         length++;
     return length;
 }
@@ -68,6 +69,22 @@ static bool for_json(struct buffer *out, unsigned long code)
     return for_metrics(out, code) || for_terminal(out, code);
 }
 
+static bool for_html(struct buffer *out, unsigned long code)
+{
+    if (code != '&' && code != '<' && code != '>' && code != '"' && code != '\'')
+        return for_terminal(out, code);
+    buffer_printf(out, "&#%lu;", code);
+    return true;
+}
+
+static bool for_csv(struct buffer *out, unsigned long code)
+{
+    if (code != '"')
+        return for_terminal(out, code);
+    buffer_add(out, "\"\"");
+    return true;
+}
+
 static void add_quoted(struct buffer *out, const char *text, escaper *escape)
 {
     buffer_add(out, "\"");
@@ -88,6 +105,22 @@ void escape_metric_label(struct buffer *out, const char *text)
 void escape_terminal(struct buffer *out, const char *text)
 {
     add_escaped(out, text, for_terminal);
+}
+
+void escape_html(struct buffer *out, const char *text)
+{
+    add_escaped(out, text, for_html);
+}
+
+void escape_csv(struct buffer *out, const char *text)
+{
+    const char *quote = strpbrk(text, ",;\"") ? "\"" : "";
+
+    buffer_add(out, quote);
+    if (strspn(text + strspn(text, " "), "=+-@") > 0)
+        buffer_add(out, "'");
+    add_escaped(out, text, for_csv);
+    buffer_add(out, quote);
 }
 
 void escape_url(struct buffer *out, const char *text)

@@ -15,3 +15,10 @@ void escape_metric_label(struct buffer *out, const char *text);
 
 /* Appends `text` for a terminal: on one line, with control characters spelled out. */
 void escape_terminal(struct buffer *out, const char *text);
+
+/* Appends `text` as the content of an HTML or SVG element, or of an attribute in quotes. */
+void escape_html(struct buffer *out, const char *text);
+
+/* Appends `text` as one cell of CSV, on one line, in quotes if it needs them. Text that a
+ * spreadsheet would take for a formula gets an apostrophe in front. */
+void escape_csv(struct buffer *out, const char *text);

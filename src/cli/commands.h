@@ -6,3 +6,4 @@
 extern const struct command install_command;
 extern const struct command run_command;
 extern const struct command plan_command;
+extern const struct command simulate_command;

@@ -10,6 +10,7 @@
 static const struct command *const commands[] = {
     &run_command,
     &plan_command,
+    &simulate_command,
     &install_command,
     NULL,
 };

@@ -1,0 +1,190 @@
+#include "cli/simulate_flags.h"
+
+#include <stdlib.h>
+#include <string.h>
+
+#include "base/arena.h"
+#include "base/error.h"
+#include "sim/replay.h"
+
+const struct flag simulate_flags[SIMULATE_FLAG_COUNT] = {
+    {"trace", 0, "FILE|-", "The jobs: CSV, TSV, sacct output or SWF, gzipped or not"},
+    {"nodes", 0, "N", "How many nodes the cluster has"},
+    {"gpus-per-node", 0, "G", "How many GPUs each has; a larger job takes whole nodes"},
+    {"nodes-per-rack", 0, "N", "Put the nodes in racks"},
+    {"racks-per-spine", 0, "N", "Put the racks under spines"},
+    {"filename", 'f', "FILE|DIR|-", "Take the nodes from manifests instead; repeatable"},
+    {"policy", 0, "NAME,...", "muster, easy, greedy, fifo, per-pod or all; repeatable (muster)"},
+    {"limits", 0, "trace|exact|none", "Which time limits the scheduler knows (trace)"},
+    {"column", 0, "FIELD=NAME[:UNIT]",
+     "Say what a column holds, as in submit=created:ms; repeatable"},
+    {"where", 0, "NAME=VALUE", "Replay only the rows with that value in that column"},
+    {"date-order", 0, "dmy|mdy", "How to read a date such as 01/02/2026"},
+    {"decimal", 0, "point|comma", "How to read a number such as 1,234"},
+    {"sizes", 0, "N,...", "Where the classes of job size end (1,8,32,128,1024)"},
+    {"output", 'o', "text|json", "How to print the figures (text)"},
+    {"jobs-out", 0, "FILE", "Write when and where each job ran, as CSV"},
+    {"report", 0, "FILE.html", "Write a page with charts"},
+};
+
+static int parse_count(const char *flag, const char *text, int least, int most, int *count,
+                       struct error *err)
+{
+    char *end;
+    long value = strtol(text, &end, 10);
+
+    if (end == text || *end || value < least || value > most)
+        return error_set(err, "--%s: \"%s\" is not a whole number from %d to %d", flag, text, least,
+                         most);
+    *count = (int)value;
+    return 0;
+}
+
+static int read_count(const struct arguments *arguments, const char *flag, int most, int *count,
+                      struct error *err)
+{
+    const char *text = argument_value(arguments, flag, NULL);
+
+    return text ? parse_count(flag, text, 1, most, count, err) : 0;
+}
+
+/* Sets `choice` to the value's place, from 1, among those that the flag's help lists; or to 0. */
+static int read_choice(const struct arguments *arguments, const char *name, int *choice,
+                       struct error *err)
+{
+    const char *text = argument_value(arguments, name, NULL);
+    const struct flag *flag = simulate_flags;
+
+    *choice = 0;
+    if (!text)
+        return 0;
+    while (strcmp(flag->name, name) != 0)
+        flag++;
+    for (const char *word = flag->argument; *word; word += *word == '|') {
+        size_t length = strcspn(word, "|");
+
+        ++*choice;
+        if (strlen(text) == length && strncasecmp(word, text, length) == 0)
+            return 0;
+        word += length;
+    }
+    return error_set(err, "--%s: \"%s\" is not one of %s", name, text, flag->argument);
+}
+
+static int read_layout(const struct arguments *arguments, struct site_layout *layout,
+                       struct error *err)
+{
+    if (read_count(arguments, "nodes", SITE_NODES_MAX, &layout->nodes, err) < 0 ||
+        read_count(arguments, "gpus-per-node", SITE_NODE_GPUS_MAX, &layout->node_gpus, err) < 0 ||
+        read_count(arguments, "nodes-per-rack", SITE_NODES_MAX, &layout->nodes_per_rack, err) < 0 ||
+        read_count(arguments, "racks-per-spine", SITE_NODES_MAX, &layout->racks_per_spine, err) < 0)
+        return -1;
+    if (argument_given(arguments, "filename")) {
+        if (layout->nodes || layout->nodes_per_rack || layout->racks_per_spine)
+            return error_set(err, "with -f the manifests give the nodes and their racks; leave out "
+                                  "--nodes, --nodes-per-rack and --racks-per-spine");
+        return 0;
+    }
+    if (!layout->nodes || !layout->node_gpus)
+        return error_set(err, "describe the cluster with --nodes and --gpus-per-node, or with -f");
+    if (layout->racks_per_spine && !layout->nodes_per_rack)
+        return error_set(err, "--racks-per-spine needs --nodes-per-rack");
+    return 0;
+}
+
+static int add_policy(struct list *policies, const char *name, struct error *err)
+{
+    const struct policy *named = policy_find(name);
+
+    if (!named && strcmp(name, "all") != 0)
+        return error_set(err, "--policy: \"%s\" is not muster, easy, greedy, fifo, per-pod or all",
+                         name);
+    for (const struct policy *policy = policies_all(); policy->name; policy++) {
+        if ((!named || policy == named) && !list_has(policies, policy))
+            list_add(policies, (void *)policy);
+    }
+    return 0;
+}
+
+static int read_policies(struct arena *arena, const struct list *values, struct list *policies,
+                         struct error *err)
+{
+    for (size_t i = 0; i < values->count; i++) {
+        for (char *rest = arena_strdup(arena, values->items[i]); rest;) {
+            const char *name = strsep(&rest, ",");
+
+            if (add_policy(policies, name + strspn(name, " "), err) < 0)
+                return -1;
+        }
+    }
+    return policies->count ? 0 : add_policy(policies, "muster", err);
+}
+
+static int read_sizes(char *text, int bounds[SIZE_CLASSES_MAX], struct error *err)
+{
+    for (size_t i = 0; text; i++) {
+        if (i + 1 == SIZE_CLASSES_MAX)
+            return error_set(err, "--sizes: give at most %d", SIZE_CLASSES_MAX - 1);
+        if (parse_count("sizes", strsep(&text, ","), i ? bounds[i - 1] + 1 : 1,
+                        SITE_NODES_MAX * SITE_NODE_GPUS_MAX, &bounds[i], err) < 0)
+            return -1;
+    }
+    return 0;
+}
+
+static int read_columns(struct arena *arena, const struct arguments *arguments,
+                        struct trace_options *options, struct error *err)
+{
+    const struct list *columns = argument_values(arguments, "column");
+    char *where = arena_strdup(arena, argument_value(arguments, "where", NULL));
+
+    for (size_t i = 0; i < columns->count; i++) {
+        if (mapping_parse(arena, columns->items[i], options->mappings, err) < 0)
+            return error_wrap(err, "--column");
+    }
+    if (argument_values(arguments, "where")->count > 1)
+        return error_set(err, "--where can be given once");
+    if (where && !strchr(where, '='))
+        return error_set(err, "--where: \"%s\" is not NAME=VALUE", where);
+    options->where_column = strsep(&where, "=");
+    options->where_value = where;
+    return 0;
+}
+
+static int read_choices(const struct arguments *arguments, struct simulate_options *options,
+                        struct error *err)
+{
+    static const enum limits limits[] = {LIMITS_TRACE, LIMITS_TRACE, LIMITS_EXACT, LIMITS_NONE};
+    static const enum date_order orders[] = {DATES_UNSAID, DATES_DAY_FIRST, DATES_MONTH_FIRST};
+    static const char decimals[] = {0, '.', ','};
+    int limit;
+    int order;
+    int decimal;
+    int output;
+
+    if (read_choice(arguments, "limits", &limit, err) < 0 ||
+        read_choice(arguments, "date-order", &order, err) < 0 ||
+        read_choice(arguments, "decimal", &decimal, err) < 0 ||
+        read_choice(arguments, "output", &output, err) < 0)
+        return -1;
+    options->trace.limits = limits[limit];
+    options->trace.notation.date_order = orders[order];
+    options->trace.notation.decimal = decimals[decimal];
+    options->as_json = output == 2;
+    return 0;
+}
+
+int simulate_read_flags(struct arena *arena, const struct arguments *arguments,
+                        struct simulate_options *options, struct error *err)
+{
+    char *sizes = arena_strdup(arena, argument_value(arguments, "sizes", "1,8,32,128,1024"));
+
+    if (argument_values(arguments, "trace")->count != 1)
+        return error_set(err, "name one trace with --trace FILE");
+    if (read_layout(arguments, &options->layout, err) < 0 ||
+        read_choices(arguments, options, err) < 0 ||
+        read_columns(arena, arguments, &options->trace, err) < 0 ||
+        read_sizes(sizes, options->size_bounds, err) < 0)
+        return -1;
+    return read_policies(arena, argument_values(arguments, "policy"), &options->policies, err);
+}

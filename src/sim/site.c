@@ -1,0 +1,112 @@
+#include "sim/site.h"
+
+#include "base/arena.h"
+#include "base/error.h"
+#include "base/number.h"
+#include "model/topology.h"
+
+static const char *group_name(struct arena *arena, char letter, int member, int members_each)
+{
+    return members_each ? arena_printf(arena, "%c%d", letter, member / members_each) : NULL;
+}
+
+struct site site_make(struct arena *arena, const struct site_layout *layout)
+{
+    struct site_node *nodes = arena_alloc(arena, layout->nodes, sizeof(*nodes));
+
+    for (int i = 0; i < layout->nodes; i++) {
+        int rack = layout->nodes_per_rack ? i / layout->nodes_per_rack : -1;
+
+        nodes[i] = (struct site_node){
+            .name = group_name(arena, 'n', i, 1),
+            .gpus = layout->node_gpus,
+            .rack = rack,
+            .places = {{.name = group_name(arena, 's', rack, layout->racks_per_spine)},
+                       {.name = group_name(arena, 'r', i, layout->nodes_per_rack)}},
+        };
+    }
+    return (struct site){
+        .nodes = nodes,
+        .node_count = layout->nodes,
+        .node_gpus = layout->node_gpus,
+        .most_gpus = layout->node_gpus,
+        .gpus = (int64_t)layout->nodes * layout->node_gpus,
+        .levels = {{.name = "spine"}, {.name = "rack"}},
+        .level_count = 2,
+    };
+}
+
+static struct site_node copy_node(struct arena *arena, const struct topology *topology,
+                                  int position)
+{
+    const struct node *node = topology->nodes[position];
+    int racks = topology_find_level(topology, "rack");
+    bool in_rack = racks != NO_LEVEL && topology_domain(topology, racks, position)->name;
+    struct site_node copy = {
+        .name = arena_strdup(arena, node->name),
+        .rack = in_rack ? topology->levels[racks].domain_at[position] : -1,
+        .clique = arena_strdup(arena, node->facts.clique),
+    };
+
+    for (size_t i = 0; i < TREE_LEVELS_MAX; i++) {
+        copy.places[i].name = arena_strdup(arena, node->facts.places[i].name);
+        copy.places[i].scope = arena_strdup(arena, node->facts.places[i].scope);
+    }
+    return copy;
+}
+
+static int usual_size(const struct site *site)
+{
+    int64_t gpus[SITE_NODE_GPUS_MAX + 1] = {0};
+    int usual = 0;
+
+    for (int i = 0; i < site->node_count; i++) {
+        int size = site->nodes[i].gpus;
+
+        gpus[size] += size;
+        if (gpus[size] > gpus[usual])
+            usual = size;
+    }
+    return usual;
+}
+
+int site_copy(struct arena *arena, struct cluster *cluster, site_accelerator *accelerator,
+              int node_gpus, struct site *site, struct error *err)
+{
+    const struct topology *topology = cluster_topology(cluster);
+    struct site_node *nodes = arena_alloc(arena, topology->node_count, sizeof(*nodes));
+
+    *site = (struct site){.nodes = nodes, .level_count = cluster->level_count};
+    for (size_t i = 0; i < cluster->level_count; i++)
+        site->levels[i].name = arena_strdup(arena, cluster->levels[i].name);
+    for (int i = 0; i < topology->node_count; i++) {
+        const struct amounts *allocatable = &topology->nodes[i]->facts.allocatable;
+        const char *resource = accelerator(allocatable);
+        int64_t gpus = resource ? amounts_get(allocatable, resource) : 0;
+
+        if (gpus > SITE_NODE_GPUS_MAX || site->node_count == SITE_NODES_MAX)
+            return error_set(err, "node %s: a replay takes at most %d nodes of at most %d GPUs",
+                             topology->nodes[i]->name, SITE_NODES_MAX, SITE_NODE_GPUS_MAX);
+        if (gpus == 0)
+            continue;
+        nodes[site->node_count] = copy_node(arena, topology, i);
+        nodes[site->node_count++].gpus = (int)gpus;
+        site->most_gpus = (int)max64(site->most_gpus, gpus);
+        site->gpus += gpus;
+    }
+    if (site->node_count == 0)
+        return error_set(err, "the manifests have no Node with GPUs in status.allocatable");
+    if (node_gpus > site->most_gpus)
+        return error_set(err, "--gpus-per-node: no node has more than %d", site->most_gpus);
+    site->node_gpus = node_gpus ? node_gpus : usual_size(site);
+    return 0;
+}
+
+bool site_holds(const struct site *site, int pods, int pod_gpus)
+{
+    if (pods == 1)
+        return pod_gpus <= site->most_gpus;
+    for (int i = 0; i < site->node_count && pods > 0; i++)
+        pods -= site->nodes[i].gpus / pod_gpus;
+    return pods <= 0;
+}
