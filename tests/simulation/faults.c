@@ -70,6 +70,13 @@ static void delay_pods(struct fault *fault)
     host_stall_watches(fault->process->host, "pods", fault->duration);
 }
 
+static void leave_to_a_laggard(struct fault *fault)
+{
+    for (int i = 0; i < PROCESS_COUNT; i++)
+        host_stall_watches(fault->stage->processes[i].host, "pods", fault->duration);
+    process_terminate(fault->process);
+}
+
 static void delay_owners(struct fault *fault)
 {
     host_stall_watches(fault->process->host, JOBS, fault->duration);
@@ -237,6 +244,7 @@ static void touch_pod(struct fault *fault)
 static const struct fault_type fault_types[] = {
     {"crashes", VICTIM_PROCESS, 20, crash, NULL},
     {"gets SIGTERM", VICTIM_PROCESS, 0, terminate, NULL},
+    {"gets SIGTERM while all see pods late", VICTIM_PROCESS, 30, leave_to_a_laggard, NULL},
     {"freezes", VICTIM_PROCESS, 30, freeze, NULL},
     {"is cut off", VICTIM_PROCESS, 25, cut_off, NULL},
     {"sees pods late", VICTIM_PROCESS, 30, delay_pods, NULL},
