@@ -9,6 +9,7 @@
 #include "api/nodes.h"
 #include "api/pods.h"
 #include "api/reservations.h"
+#include "api/storage_classes.h"
 #include "api/take_over.h"
 #include "api/volumes.h"
 #include "base/buffer.h"
@@ -80,7 +81,7 @@ const struct kind kinds[KIND_COUNT] = {
         .plural = "persistentvolumeclaims",
         .namespaced = true,
         .watched = true,
-        .rights = {{.verbs = FOLLOW}},
+        .rights = {{.verbs = FOLLOW | VERB_PATCH}},
         .type = &claim_type,
     },
     {
@@ -90,8 +91,49 @@ const struct kind kinds[KIND_COUNT] = {
         .versions = {"v1"},
         .plural = "persistentvolumes",
         .watched = true,
-        .rights = {{.verbs = FOLLOW}},
+        .rights = {{.verbs = FOLLOW | VERB_PATCH}},
         .type = &volume_type,
+    },
+    {
+        .id = KIND_STORAGE_CLASS,
+        .name = "StorageClass",
+        .group = "storage.k8s.io",
+        .versions = {"v1"},
+        .plural = "storageclasses",
+        .watched = true,
+        .rights = {{.verbs = FOLLOW}},
+        .type = &storage_class_type,
+    },
+    {
+        .id = KIND_CSI_DRIVER,
+        .name = "CSIDriver",
+        .group = "storage.k8s.io",
+        .versions = {"v1"},
+        .plural = "csidrivers",
+        .watched = true,
+        .rights = {{.verbs = FOLLOW}},
+        .type = &csi_driver_type,
+    },
+    {
+        .id = KIND_CSI_CAPACITY,
+        .name = "CSIStorageCapacity",
+        .group = "storage.k8s.io",
+        .versions = {"v1"},
+        .plural = "csistoragecapacities",
+        .namespaced = true,
+        .watched = true,
+        .rights = {{.verbs = FOLLOW}},
+        .type = &csi_capacity_type,
+    },
+    {
+        .id = KIND_CSI_NODE,
+        .name = "CSINode",
+        .group = "storage.k8s.io",
+        .versions = {"v1"},
+        .plural = "csinodes",
+        .watched = true,
+        .rights = {{.verbs = FOLLOW}},
+        .type = &csi_node_type,
     },
     {
         .id = KIND_JOB,

@@ -73,17 +73,18 @@ static void constrain(struct store *store, struct pod_record *pod)
     bool hindered = waits && (pod->record.fault || spec->device_claim || spec->gate || suspended);
 
     pod->shape = spec->shape;
+    pod->mounts = (struct mounts){0};
     pod->obstacle = (struct obstacle){0};
-    if (!hindered && !spec->runtime_class && !(placed_here && spec->claims.count))
+    if (!hindered && !spec->runtime_class && !spec->claims.count)
         return;
 
     struct arena *arena = record_renew(store, &pod->record);
-    struct obstacle of_volumes = {0};
+    struct obstacle of_volumes = mounts_derive(store, arena, pod);
 
     if (spec->runtime_class)
         pod->shape = runtime_class_apply(store, arena, pod->shape, spec->runtime_class);
     if (placed_here)
-        of_volumes = volumes_apply(store, arena, pod, &pod->shape);
+        pod->shape = mounts_narrow(store, arena, &pod->mounts, pod->shape);
     if (waits)
         pod->obstacle = hindered ? find_obstacle(arena, pod, suspended) : of_volumes;
 }
@@ -123,6 +124,7 @@ static struct pod_facts facts_of(const struct store *store, const struct pod_rec
         .uid = pod->record.uid,
         .labels = pod->spec.labels,
         .shape = pod->shape,
+        .mounts = pod->mounts,
         .gang = gang,
         .role = pod->spec.role,
         .rank = pod->spec.rank,

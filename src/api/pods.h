@@ -3,7 +3,7 @@
 
 #include "api/deadlines.h"
 #include "api/dialects/dialect.h"
-#include "api/volumes.h"
+#include "api/mounts.h"
 #include "model/pod.h"
 
 struct group;
@@ -46,6 +46,7 @@ struct pod_record {
     bool served; /* It names a scheduler that Muster answers to. */
     bool unpublished;
     const struct shape *shape;
+    struct mounts mounts;
     struct obstacle obstacle;
     struct group *group; /* May be NULL. */
     size_t index;        /* Among its group's members. */

@@ -30,6 +30,20 @@ static void key_layout(struct buffer *key, const struct layout *layout)
     key_text(key, layout->pin_domain);
 }
 
+/* A line's gangs share one message, which may name any claim that has a say in a placement. */
+static void key_mounts(struct buffer *key, const struct storage *storage,
+                       const struct demand *demand)
+{
+    for (int i = 0; i < demand->ready_count; i++) {
+        const struct mounts *mounts = &demand->ready[i].pod->facts.mounts;
+
+        for (size_t j = 0; j < mounts->count; j++) {
+            if (mounts->items[j].reach || storage_is_contended(storage, &mounts->items[j]))
+                key_text(key, mounts->items[j].claim);
+        }
+    }
+}
+
 /* A refusal holds its shapes, so their addresses cannot come to mean others while it stands. */
 static void key_demand(struct buffer *key, const struct demand *demand)
 {
@@ -72,8 +86,8 @@ static struct line *add_line(struct lines *lines, const char *key)
     return line;
 }
 
-static struct line *find_line(struct lines *lines, const struct life *life,
-                              const struct demand *demand)
+static struct line *find_line(struct lines *lines, const struct cluster *cluster,
+                              const struct life *life, const struct demand *demand)
 {
     struct buffer key = {0};
 
@@ -81,6 +95,7 @@ static struct line *find_line(struct lines *lines, const struct life *life,
         demand->request.anchor_count)
         return add_line(lines, NULL);
     key_demand(&key, demand);
+    key_mounts(&key, &cluster->storage, demand);
 
     struct line *line = map_get(&lines->shared, buffer_text(&key));
 
@@ -106,7 +121,7 @@ void line_join(struct lines *lines, struct engine *engine, struct life *life,
         return;
     if (demand.patient_until)
         life_wake_by(engine, life, demand.patient_until);
-    enter(find_line(lines, life, &demand), life);
+    enter(find_line(lines, engine->cluster, life, &demand), life);
 }
 
 void line_leave(struct life *life)

@@ -11,6 +11,7 @@
 #include "model/gang.h"
 #include "model/node.h"
 #include "model/pod.h"
+#include "model/storage.h"
 #include "model/window.h"
 
 struct ledger;
@@ -42,6 +43,7 @@ struct cluster {
     struct map namespaces; /* Name to its struct labels. */
     struct map windows;    /* By name. */
     uint64_t window_revision;
+    struct storage storage;
     struct list gangs;
     struct map gangs_by_key;
     struct list changed_gangs; /* Those that the engine knows and has to look at again, or new. */

@@ -36,12 +36,12 @@ static struct hold wanted_hold(const struct pod *pod)
     return wanted;
 }
 
-static void update_hold(struct cluster *cluster, struct pod *pod, bool relabelled)
+static void update_hold(struct cluster *cluster, struct pod *pod, bool renewed)
 {
     struct hold wanted = wanted_hold(pod);
     struct hold *old = pod->hold;
 
-    if (old && !relabelled && old->node == wanted.node && old->shape == wanted.shape &&
+    if (old && !renewed && old->node == wanted.node && old->shape == wanted.shape &&
         old->gang == wanted.gang && old->exclusive == wanted.exclusive) {
         ledger_set_kind(cluster->ledger, old, wanted.kind);
         return;
@@ -119,7 +119,9 @@ static void leave_gang(struct cluster *cluster, struct pod *pod)
 static void change_pod(struct cluster *cluster, struct pod *pod, const struct pod_facts *facts)
 {
     struct node *old_node = pod->node;
-    bool relabelled = !labels_equal(&pod->facts.labels, &facts->labels);
+    /* Other pods' placements depend on these, so they count as a change to the ledger. */
+    bool renewed = !labels_equal(&pod->facts.labels, &facts->labels) ||
+                   !mounts_equal(&pod->facts.mounts, &facts->mounts);
 
     if (facts->gang != pod->facts.gang) {
         leave_gang(cluster, pod);
@@ -133,7 +135,7 @@ static void change_pod(struct cluster *cluster, struct pod *pod, const struct po
     }
     pod->facts = *facts;
     pod->node = facts->node ? cluster_hold_node(cluster, facts->node) : NULL;
-    update_hold(cluster, pod, relabelled);
+    update_hold(cluster, pod, renewed);
     cluster_drop_node(cluster, old_node);
     cluster_touch_gang(cluster, facts->gang);
 }

@@ -21,7 +21,7 @@ bool pod_facts_equal(const struct pod_facts *a, const struct pod_facts *b)
            a->ends_by == b->ends_by && a->evictable == b->evictable &&
            a->controlled == b->controlled && a->refused == b->refused && compare_ranks(a, b) == 0 &&
            text_compare(a->node, b->node) == 0 && labels_equal(&a->labels, &b->labels) &&
-           obstacle_equal(&a->obstacle, &b->obstacle);
+           mounts_equal(&a->mounts, &b->mounts) && obstacle_equal(&a->obstacle, &b->obstacle);
 }
 
 bool pod_is_finished(const struct pod *pod)

@@ -3,6 +3,7 @@
 
 #include "model/reason.h"
 #include "model/shape.h"
+#include "model/storage.h"
 
 struct gang;
 struct hold;
@@ -28,6 +29,7 @@ struct pod_facts {
     const char *uid; /* Empty, never NULL, if it has none. */
     struct labels labels;
     const struct shape *shape;
+    struct mounts mounts;
     struct gang *gang; /* NULL for a pod that is only counted. */
     const char *role;  /* Interned, or NULL. */
     struct rank rank;

@@ -4,39 +4,12 @@
 #include "base/buffer.h"
 #include "engine/choose.h"
 #include "engine/explain/shortage.h"
+#include "engine/explain/volumes.h"
 #include "engine/layout.h"
 #include "engine/life/life.h"
 #include "engine/state.h"
 #include "model/cluster.h"
 #include "model/ledger.h"
-
-static bool some_node_meets(const struct cluster *cluster, const struct node_choice *choice)
-{
-    for (size_t id = 0; id < cluster->nodes.count; id++) {
-        const struct node *node = cluster->nodes.items[id];
-
-        if (node && node->present && node_meets_choice(node, choice))
-            return true;
-    }
-    return false;
-}
-
-static const char *unreachable_volume(struct engine *engine, const struct demand *demand)
-{
-    for (int i = 0; i < demand->ready_count; i++) {
-        const struct node_rules *rules = demand->ready[i].pod->facts.shape->rules;
-
-        if (i > 0 && rules == demand->ready[i - 1].pod->facts.shape->rules)
-            continue;
-        for (size_t j = 0; j < rules->choice_count; j++) {
-            if (rules->choices[j].of_volume &&
-                !some_node_meets(engine->cluster, &rules->choices[j]))
-                return arena_printf(engine->scratch, "no node matches its %s",
-                                    rules->choices[j].what);
-        }
-    }
-    return NULL;
-}
 
 /* Returns the obstacle if the demand would not fit even with only the gang's own pods there. */
 static struct obstacle check_empty_cluster(struct engine *engine, struct demand demand)
@@ -54,13 +27,11 @@ static struct obstacle check_empty_cluster(struct engine *engine, struct demand 
     struct answer answer = choose(searcher, &demand, demand.need, engine->scratch).answer;
 
     if (answer.verdict == VERDICT_NO) {
-        const char *volume = unreachable_volume(engine, &demand);
         struct shortage shortage = shortage_find(ledger, &demand, answer.blame, engine->scratch);
 
-        found.reason = volume ? REASON_VOLUME_UNAVAILABLE : REASON_NEVER_FITS;
-        found.message = volume ? volume
-                               : arena_printf(engine->scratch, "even if every node were empty, %s",
-                                              shortage.message);
+        found.reason = REASON_NEVER_FITS;
+        found.message =
+            arena_printf(engine->scratch, "even if every node were empty, %s", shortage.message);
     }
     ledger_undo(ledger, mark);
     return found;
@@ -102,8 +73,10 @@ struct obstacle diagnose(struct engine *engine, const struct life *life,
     layout_resolve(&plain.request.layout, &life->gang->facts.rules,
                    cluster_topology(engine->cluster), false, engine->scratch);
 
-    struct obstacle found = check_empty_cluster(engine, plain);
+    struct obstacle found = volumes_diagnose(engine, &plain);
 
+    if (found.reason == REASON_NONE)
+        found = check_empty_cluster(engine, plain);
     if (found.reason != REASON_NONE)
         return found;
 

@@ -5,8 +5,8 @@
 #include "engine/search/problem.h"
 
 static const struct filter_type *const types[] = {
-    &confine_filter,  &together_filter, &anti_affinity_filter,
-    &affinity_filter, &spread_filter,   &preference_filter,
+    &confine_filter, &together_filter, &anti_affinity_filter, &affinity_filter,
+    &spread_filter,  &volume_filter,   &preference_filter,
 };
 
 _Static_assert(ARRAY_LEN(types) <= FILTER_TYPES_MAX, "a problem has room for every filter");

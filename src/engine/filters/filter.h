@@ -56,6 +56,7 @@ extern const struct filter_type confine_filter;
 extern const struct filter_type preference_filter;
 extern const struct filter_type spread_filter;
 extern const struct filter_type together_filter;
+extern const struct filter_type volume_filter;
 
 /* Opens every filter that has a say in the problem. */
 void filters_open(struct problem *problem);

@@ -7,6 +7,7 @@
 #include "engine/life/roster.h"
 #include "engine/state.h"
 #include "engine/verify.h"
+#include "engine/volumes/matcher.h"
 #include "model/cluster.h"
 #include "model/ledger.h"
 
@@ -73,6 +74,7 @@ void commit_reserve(struct engine *engine, struct life *life, const struct choic
 
         pod->hold = ledger_add(engine->cluster->ledger, &hold);
     }
+    volumes_pick(engine->cluster, gang);
     life->attempt = (struct attempt){
         .planned = choice->count,
         .planned_minimum = gang->facts.minimum,
