@@ -27,7 +27,7 @@ CLEARED = [reference(*kind) for kind in [
     ("scheduling.x-k8s.io/v1alpha1", "PodGroup"),
     ("v1", "Pod"), ("v1", "Node"), ("v1", "Event"), ("coordination.k8s.io/v1", "Lease"),
     ("v1", "PersistentVolumeClaim"), ("v1", "PersistentVolume"),
-    ("storage.k8s.io/v1", "StorageClass"),
+    ("storage.k8s.io/v1", "StorageClass"), ("storage.k8s.io/v1", "CSINode"),
 ]]
 
 

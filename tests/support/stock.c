@@ -293,6 +293,13 @@ static char *pod_line(const struct stock *stock, const struct pod *pod)
     add_time(&out, "ends", facts->ends_by);
     add_flag(&out, "evictable", facts->evictable);
     add_flag(&out, "controlled", facts->controlled);
+    for (size_t i = 0; i < facts->mounts.count; i++) {
+        const struct mount *mount = &facts->mounts.items[i];
+
+        buffer_printf(&out, " claim=%s stage=%d", mount->claim, mount->stage);
+        add_text(&out, "driver", mount->driver);
+        add_flag(&out, "needs-capacity", mount->need.needs_capacity);
+    }
     return buffer_finish(&out, stock->arena);
 }
 
@@ -327,6 +334,27 @@ char *stock_window_text(const struct stock *stock, const struct window *window)
     for (size_t i = 0; i < facts->held_count; i++)
         add_text(&out, "held", facts->held[i]);
     return buffer_finish(&out, stock->arena);
+}
+
+static void collect_storage(const struct stock *stock, struct list *lines)
+{
+    const struct storage *storage = &stock->cluster->storage;
+
+    for (size_t i = 0; i < storage->offers.count; i++) {
+        const struct volume_offer *offer = storage->offers.items[i];
+
+        list_add(lines,
+                 arena_printf(stock->arena, "offer %s %" PRId64,
+                              offer->name ? offer->name : "of capacity", offer->traits.size));
+    }
+    for (struct map_entry *one = map_first(&storage->limits); one; one = map_next(one)) {
+        const struct attach_limits *limits = map_value(one);
+        struct buffer out = {0};
+
+        buffer_printf(&out, "limits %s ", map_key(one));
+        add_amounts(&out, &(struct amounts){limits->items, limits->count});
+        list_add(lines, buffer_finish(&out, stock->arena));
+    }
 }
 
 static void collect_lines(const struct stock *stock, struct list *lines)
@@ -368,6 +396,7 @@ const char *stock_model_text(const struct stock *stock)
     struct buffer out = {0};
 
     collect_lines(stock, &lines);
+    collect_storage(stock, &lines);
     list_sort(&lines, compare_lines);
     buffer_printf(&out, "%s\n%s\n", stock_gangs_text(stock), stock_places_text(stock));
     for (size_t i = 0; i < stock->cluster->level_count; i++)

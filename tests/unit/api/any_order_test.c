@@ -78,15 +78,24 @@ static const struct {
     {KIND_NAMESPACE, 1, "labels: {team: (a|b)}, annotations: {" NOTES "}", ""},
     {KIND_PRIORITY_CLASS, 2, "", "value: (1|2|3), globalDefault: (true|false)"},
     {KIND_RUNTIME_CLASS, 1, "", "overhead: {podFixed: {cpu: (1|2)}}"},
-    {KIND_CLAIM, 2, "annotations: {pv.kubernetes.io/bind-completed: x}",
-     "spec: {(|volumeName: " NAME "|volumeName: o0)}"},
     {KIND_BUDGET, 2, "",
      "spec: {(|selector: {(|matchLabels: {muster.dev/gang: " NAME "}|bad: x)})}"},
     {KIND_RESERVATION, 2, "",
      "spec: {start: '2026-01-15T13:00:00Z', duration: (1h|2h|bad), (|nodes: 1,)"
      "(|nodeSelector: {muster.dev/rack: (a|b)},)(|namespaces: [default])}, "
      "status: {(|nodes: [" NAME "])}"},
-    {KIND_VOLUME, 2, "labels: {(|topology.kubernetes.io/zone: (a|b))}", ""},
+    {KIND_CLAIM, 2,
+     "annotations: {(|pv.kubernetes.io/bind-completed: x,)(||volume.kubernetes.io/selected-node: "
+     "o0)}",
+     "spec: {(|storageClassName: o0,)(||volumeName: " NAME ")}"},
+    {KIND_VOLUME, 2, "labels: {(|topology.kubernetes.io/zone: (a|b))}",
+     "spec: {(|csi: {driver: o0},)(|claimRef: {namespace: default, name: " NAME "})}"},
+    {KIND_STORAGE_CLASS, 1, "annotations: {storageclass.kubernetes.io/is-default-class: (x|true)}",
+     "provisioner: " NAME
+     ", volumeBindingMode: (Immediate|WaitForFirstConsumer|WaitForFirstConsumer)"},
+    {KIND_CSI_DRIVER, 1, "", "spec: {storageCapacity: (true|false)}"},
+    {KIND_CSI_CAPACITY, 1, "", "storageClassName: o0, capacity: (1|2|bad)"},
+    {KIND_CSI_NODE, 2, "", "spec: {drivers: [{name: " NAME ", allocatable: {(|count: (0|1))}}]}"},
 };
 
 static const char config_text[] = "{(|topology: {levels: [{name: row, label: muster.dev/rack}]},)"
