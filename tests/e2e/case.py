@@ -17,6 +17,7 @@ from tools.controlplane.workspace import wait_for
 INSTALL_FLAGS = ("--take-over", "all", "--with-crds")
 LEASES = reference("coordination.k8s.io/v1", "Lease", namespace=muster.NAMESPACE)
 RECORDS = reference("v1", "ConfigMap", namespace=muster.NAMESPACE)
+URGENT = {"priorityClassName": "urgent"}  # For a pod that goes first, and preempts nothing.
 # What a test may leave behind, owners first.
 CLEARED = [reference(*kind) for kind in [
     ("admissionregistration.k8s.io/v1", "ValidatingAdmissionPolicyBinding"),
@@ -35,6 +36,8 @@ CLEARED = [reference(*kind) for kind in [
 def shared_plane():
     plane = ControlPlane()
     atexit.register(plane.close)
+    plane.client.create(reference("scheduling.k8s.io/v1", "PriorityClass", "urgent")
+                        | {"value": 100, "preemptionPolicy": "Never"})
     plane.apply(muster.manifests(*INSTALL_FLAGS), "--server-side")
     return plane
 
@@ -161,12 +164,14 @@ class ClusterTest(unittest.TestCase):
     def delete_pod(self, name):
         self.client.delete(reference("v1", "Pod", name))
 
-    def urgent_class(self):
-        """Returns the name of a PriorityClass that goes first and preempts nothing."""
-        urgent = reference("scheduling.k8s.io/v1", "PriorityClass", "urgent")
-        self.create(urgent | {"value": 100, "preemptionPolicy": "Never"})
-        self.addCleanup(self.client.delete, urgent)
-        return "urgent"
+    def is_allowed(self, verb, group, resource, namespace):
+        """Whether Muster's ServiceAccount has that right now."""
+        resource, _, subresource = resource.partition("/")
+        review = {"user": f"system:serviceaccount:{muster.NAMESPACE}:muster",
+                  "resourceAttributes": {"verb": verb, "group": group, "resource": resource,
+                                         "subresource": subresource, "namespace": namespace}}
+        return self.client.call("POST", "/apis/authorization.k8s.io/v1/subjectaccessreviews",
+                                {"spec": review})["status"]["allowed"]
 
     def refuse_binds(self, node, also_dry_runs=False):
         """Has an admission policy deny binds to `node`. Returns a function that lifts it."""

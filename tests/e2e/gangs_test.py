@@ -2,7 +2,7 @@
 
 import json
 
-from tests.e2e.case import ClusterTest
+from tests.e2e.case import URGENT, ClusterTest
 from tools.controlplane.objects import (GPU, coscheduling_gang, job, labelled_gang, node, pod,
                                         rack, volcano_gang)
 
@@ -83,7 +83,7 @@ class GangsTest(ClusterTest):
 
     def test_priority_goes_before_age(self):
         self.create(*rack("a", 2), *labelled_gang("early", 2),
-                    *labelled_gang("late", 2, spec={"priorityClassName": self.urgent_class()}))
+                    *labelled_gang("late", 2, spec=URGENT))
         self.start()
         self.until_bound("late", 2)
         self.until_waiting("early", 2, GPU)

@@ -80,14 +80,7 @@ class InstallTest(ClusterTest):
             ("delete", "batch", "jobs", "default", False),
         ]:
             with self.subTest(verb=verb, resource=resource, namespace=namespace):
-                resource, _, subresource = resource.partition("/")
-                review = self.client.call(
-                    "POST", "/apis/authorization.k8s.io/v1/subjectaccessreviews",
-                    {"spec": {"user": f"system:serviceaccount:{muster.NAMESPACE}:muster",
-                              "resourceAttributes": {
-                                  "verb": verb, "group": group, "resource": resource,
-                                  "subresource": subresource, "namespace": namespace}}})
-                self.assertEqual(review["status"]["allowed"], want)
+                self.assertEqual(self.is_allowed(verb, group, resource, namespace), want)
 
     def test_crds_keep_every_field_and_have_the_usual_defaults_and_columns(self):
         for obj, short_name, defaults, columns in [

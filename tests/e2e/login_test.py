@@ -112,19 +112,23 @@ class LoginTest(ClusterTest):
         self.assertEqual(replica.get("/readyz")[0], 503)
         self.assertEqual(self.requests(), [])
 
-    def revoke(self, resource):
+    def revoke(self, verb, group, resource):
         """Takes a resource out of Muster's ClusterRole. Returns a function that puts it back."""
         self.expects_forbidden = True
         role = reference("rbac.authorization.k8s.io/v1", "ClusterRole", "muster")
-        rules = self.client.get(role)["rules"]
-        restore = functools.partial(self.client.patch, role, {"rules": rules})
-        self.addCleanup(restore)
-        others = [rule for rule in rules if resource not in rule["resources"]]
-        self.client.patch(role, {"rules": others})
-        return restore
+        granted = self.client.get(role)["rules"]
+
+        def set_rules(rules):
+            self.client.patch(role, {"rules": rules})
+            self.until(lambda: self.is_allowed(verb, group, resource, "") == (rules == granted),
+                       "the role to take effect")
+
+        self.addCleanup(set_rules, granted)
+        set_rules([rule for rule in granted if resource not in rule["resources"]])
+        return functools.partial(set_rules, granted)
 
     def test_a_list_that_is_forbidden_is_named_and_nothing_is_decided_without_it(self):
-        restore = self.revoke("priorityclasses")
+        restore = self.revoke("list", "scheduling.k8s.io", "priorityclasses")
         self.create(node("a"), *labelled_gang("train", 1))
         replica = self.launch()
         self.until_logged(replica, "list", "priorityclasses")
@@ -137,7 +141,7 @@ class LoginTest(ClusterTest):
         self.until_bound("train", 1, 60)
 
     def test_a_bind_that_is_forbidden_is_named(self):
-        restore = self.revoke("pods/binding")
+        restore = self.revoke("create", "", "pods/binding")
         self.create(*rack("a", 2), *labelled_gang("train", 2))
         self.until_logged(self.start(config={"permitTimeout": "1s"}), "create", "pods/binding")
         restore()

@@ -1,6 +1,6 @@
 """A gang that was started, and then loses members, nodes or its record."""
 
-from tests.e2e.case import ClusterTest, racks_of
+from tests.e2e.case import URGENT, ClusterTest, racks_of
 from tools.controlplane.kubelet import NEVER_STARTS, STOP_SECONDS
 from tools.controlplane.objects import (job, labelled_gang, node, rack, replicated_gang,
                                         volcano_gang)
@@ -23,7 +23,7 @@ class RecoveryTest(ClusterTest):
         self.create(*rack("a", 2), *members)
         self.start()
         self.until_bound("train", 2)
-        self.create(*labelled_gang("rival", 1, spec={"priorityClassName": self.urgent_class()}))
+        self.create(*labelled_gang("rival", 1, spec=URGENT))
         self.until_waiting("rival", 1)
         self.replace_member(members[1])
         self.until_waiting("train", 1)
@@ -55,7 +55,7 @@ class RecoveryTest(ClusterTest):
         self.create(*rack("a", 2), group, *members)
         self.start()
         self.until_status(group, phase="Running", running=2)
-        self.create(*labelled_gang("rival", 2, spec={"priorityClassName": self.urgent_class()}))
+        self.create(*labelled_gang("rival", 2, spec=URGENT))
         self.until_waiting("rival", 2)
         self.client.delete(*members)
         self.until(lambda: not self.kubelet.pods("train"), "its pods to go")

@@ -1,6 +1,6 @@
 """A gang ends up whole or holding nothing, and the real Job controller never fails it for that."""
 
-from tests.e2e.case import ClusterTest
+from tests.e2e.case import URGENT, ClusterTest
 from tools.controlplane.kubelet import STOP_SECONDS
 from tools.controlplane.objects import job, labelled_gang, node, rack, replicated_gang
 
@@ -125,7 +125,7 @@ class RollbackTest(ClusterTest):
         first = self.launch()
         self.until(lambda: self.kubelet.starts, "the first bind")
         first.kill()
-        self.create(*labelled_gang("rival", 1, 1, spec={"priorityClassName": self.urgent_class()}))
+        self.create(*labelled_gang("rival", 1, 1, spec=URGENT))
         self.forget_leader()
         self.start()
         self.until_bound("train", 160, 60)
