@@ -8,11 +8,7 @@
 #include "cli/version.h"
 
 static const struct command *const commands[] = {
-    &run_command,
-    &plan_command,
-    &simulate_command,
-    &install_command,
-    NULL,
+    &run_command, &plan_command, &simulate_command, &install_command, NULL,
 };
 
 static enum exit_status print_usage(struct error *err)
