@@ -24,6 +24,7 @@ static const struct output_file {
     void (*write)(struct buffer *out, const struct comparison *comparison);
 } output_files[] = {
     {"jobs-out", comparison_write_runs},
+    {"report", comparison_write_page},
     {0},
 };
 
