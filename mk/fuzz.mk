@@ -11,8 +11,9 @@ $(BUILD)/fuzz/%.o: %.c | packages
 	@$(FUZZ_CC) $(LANGUAGE) -Itests $(CPPFLAGS) $(SANITIZE) -fsanitize=fuzzer-no-link -MMD -MP \
 		-c $< -o $@
 
-# The parsers are all in the folders that `plan` and the client are made of.
-FUZZED_SOURCES := $(filter src/base/% src/model/% src/api/% src/kube/%,$(LIBRARY_SOURCES))
+# The parsers are all in the folders that `plan`, the client and the trace readers are made of.
+FUZZED_SOURCES := $(filter src/base/% src/model/% src/api/% src/kube/% src/sim/%, \
+	$(LIBRARY_SOURCES))
 $(BUILD)/fuzz/libmuster.a: $(FUZZED_SOURCES:%.c=$(BUILD)/fuzz/%.o)
 
 $(BUILD)/fuzz/%_fuzz: $(BUILD)/fuzz/tests/fuzz/%_fuzz.o $(BUILD)/fuzz/libmuster.a

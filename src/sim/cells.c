@@ -52,10 +52,13 @@ static bool read_number(const char *text, char decimal, double *number)
     char plain[64];
     size_t length = 0;
     char *end;
+    size_t leading = strspn(text, DIGITS);
+    bool may_group = leading >= 1 && leading <= 3 && text[0] != '0';
 
     for (; *text && length + 1 < sizeof(plain); text++) {
-        if (length > 0 && !isdigit((unsigned char)*text))
+        if (may_group && !isdigit((unsigned char)*text))
             text += group_mark(text, decimal);
+        may_group &= *text != decimal;
         if (*text != decimal && !strchr(DIGITS "eE+-", *text))
             return false;
         plain[length++] = *text == decimal ? '.' : *text;
@@ -202,11 +205,14 @@ enum verdict cell_time(const char *text, const struct notation *notation, double
     }
     if (verdict != CELL_UNREADABLE)
         return verdict;
-    if (notation->date_order == DATES_UNSAID && strchr(text, '/') &&
-        read_date(text, DATES_MONTH_FIRST, &other) && read_date(text, DATES_DAY_FIRST, time) &&
-        other != *time)
+
+    enum date_order order = notation->date_order ? notation->date_order : cell_date_order(text);
+
+    if (!read_date(text, order, time))
+        return CELL_UNREADABLE;
+    if (!order && strchr(text, '/') && read_date(text, DATES_MONTH_FIRST, &other) && other != *time)
         return CELL_NEEDS_DATE_ORDER;
-    return read_date(text, notation->date_order, time) ? CELL_READ : CELL_UNREADABLE;
+    return CELL_READ;
 }
 
 enum date_order cell_date_order(const char *text)

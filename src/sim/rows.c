@@ -139,8 +139,6 @@ static bool is_misshapen(struct row_reader *reader)
     size_t wanted = reader->header.names.cells.count;
     size_t count = reader->row->cells.count;
 
-    while (wanted > 0 && !*row_cell(&reader->header.names, (int)wanted - 1) && count > wanted)
-        wanted--;
     while (count > wanted && !*row_cell(reader->row, (int)count - 1))
         count--;
     if (count > wanted)
