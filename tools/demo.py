@@ -1,6 +1,7 @@
-"""What `make demo` runs. Every figure that it prints is read back from the API server."""
+"""What `make demo` runs. Every figure of the cluster is read back from the API server."""
 
 import json
+import subprocess
 import sys
 import time
 from collections import Counter
@@ -17,6 +18,8 @@ RIVALS = ("llama", "mixtral")
 RIVAL_PODS, RIVAL_GPUS = 32, 2
 TRAINING_SECONDS = 5
 STUCK_SECONDS = 8
+REPLAY = ("simulate --trace examples/trace.csv --nodes 16 --gpus-per-node 8 --nodes-per-rack 4 "
+          "--policy all")
 
 
 def say(text: str = "") -> None:
@@ -148,6 +151,14 @@ def why_it_waits(plane: ControlPlane) -> None:
     say(f"   {message}")
 
 
+def compare_policies() -> None:
+    say("5. The cluster is gone. Without one, five invented days are replayed under each policy:")
+    say(f"   build/muster {REPLAY}\n")
+    say(subprocess.run([muster.PROGRAM, *REPLAY.split()], check=True, stdout=subprocess.PIPE,
+                       text=True).stdout)
+    say("Add --report report.html for charts, or try: build/muster plan -f examples")
+
+
 def main() -> None:
     say("Starting a real etcd, kube-apiserver and kube-controller-manager on loopback.")
     say("The nodes are stood in for: no container runs, and no GPU is needed.")
@@ -161,7 +172,8 @@ def main() -> None:
         for act in (under_kube_scheduler, under_muster, in_one_rack, why_it_waits):
             say()
             act(plane)
-    say("\nThe cluster is gone. Next, with none: build/muster plan -f examples")
+    say()
+    compare_policies()
 
 
 if __name__ == "__main__":

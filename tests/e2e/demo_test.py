@@ -10,6 +10,6 @@ class DemoTest(unittest.TestCase):
         self.assertEqual(done.returncode, 0, done.stdout + done.stderr)
         for line in ["Deadlock: 70 GPUs are held", "ran whole and finished, and then",
                      "rack r2 [tttttttt] [tttttttt] [tttttttt]", "It is within one rack",
-                     "It holds 0 nodes"]:
+                     "It holds 0 nodes", "held idle for reservations"]:
             self.assertIn(line, done.stdout)
         self.assertIn("rack", done.stdout.partition("why it waits:")[2])
