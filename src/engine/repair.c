@@ -1,6 +1,7 @@
 #include "engine/repair.h"
 
 #include "base/arena.h"
+#include "base/number.h"
 #include "engine/choose.h"
 #include "engine/claim.h"
 #include "engine/grow.h"
@@ -55,6 +56,11 @@ static void complete(struct engine *engine, struct life *life, const struct choi
     shortfall->claiming = false;
     if (life->shunned.count == 0)
         shortfall->progress_at = engine->now;
+    /* A round may come before its next review, and must not find the old deadline. */
+    shortfall->deadline =
+        max64(shortfall->deadline,
+              add_saturating(shortfall->progress_at, engine->settings.permit_timeout));
+    life_wake_by(engine, life, shortfall->deadline);
 }
 
 /* Returns whether the gang has its room, or is sure to get it. */

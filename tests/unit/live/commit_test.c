@@ -119,6 +119,33 @@ static void test_records_that_cannot_be_saved_do_not_stop_a_rollback(void **stat
     scene_destroy(scene);
 }
 
+/* Its own timeout has ended by then, and a round runs while its permit is awaited. */
+static void test_a_deadlocked_gang_is_completed_however_late_its_rival_goes(void **state)
+{
+    struct scene *scene = scene_create(NULL);
+
+    (void)state;
+    scene->config.settings.permit_timeout = 5 * SECOND;
+    scene_add_nodes(scene, 3);
+    scene_add_gang(scene, "a", 3, REPLICA_SET);
+    scene_add_gang(scene, "b", 3, REPLICA_SET);
+    scene_patch(scene, "pods", "a-0", "{'spec':{'nodeName':'n0'}}");
+    scene_patch(scene, "pods", "b-0", "{'spec':{'nodeName':'n1'}}");
+    scene_start(scene);
+    scene_run(scene, 8 * SECOND);
+    scene->rig->host->latency = 200;
+    server_remove(scene->rig->server, "pods", scene_get(scene, "pods", "b-0"));
+    for (int i = 0; i < 100; i++) {
+        scene_patch(
+            scene, "pods", "b-1",
+            arena_printf(scene->rig->world->arena, "{'metadata':{'labels':{'n':'%d'}}}", i));
+        scene_run(scene, 20);
+    }
+    assert_int_equal(scene_count_logged(scene, "released a gang"), 1);
+    assert_int_equal(scene_count_bound(scene), 3);
+    scene_destroy(scene);
+}
+
 static const struct json *add_job(struct scene *scene, const char *spec)
 {
     return server_put(scene->rig->server, "jobs.batch",
@@ -229,6 +256,7 @@ int main(void)
         cmocka_unit_test(test_a_bind_in_doubt_is_fenced_before_it_is_given_up),
         cmocka_unit_test(test_a_rollback_saves_then_marks_then_deletes),
         cmocka_unit_test(test_records_that_cannot_be_saved_do_not_stop_a_rollback),
+        cmocka_unit_test(test_a_deadlocked_gang_is_completed_however_late_its_rival_goes),
         cmocka_unit_test(test_a_job_is_suspended_and_a_successor_resumes_it),
         cmocka_unit_test(test_a_job_that_its_user_suspended_stays_so),
         cmocka_unit_test(test_a_successor_leaves_a_finishing_gang_alone),
