@@ -22,6 +22,7 @@ static void announce(struct cluster *cluster)
 void cluster_add_offer(struct cluster *cluster, struct volume_offer *offer)
 {
     offer->index = list_add(&cluster->storage.offers, offer);
+    cluster->storage.offer_revision++;
     announce(cluster);
 }
 
@@ -31,6 +32,7 @@ void cluster_remove_offer(struct cluster *cluster, const struct volume_offer *of
 
     if (moved)
         moved->index = offer->index;
+    cluster->storage.offer_revision++;
     announce(cluster);
 }
 

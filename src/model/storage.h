@@ -75,6 +75,7 @@ struct attach_limits {
 /* The cluster's. Zeroed, it is empty. */
 struct storage {
     struct list offers;
+    uint64_t offer_revision;    /* Rises with each that comes or goes. */
     struct map limits;          /* By the node's name. */
     struct map limited_drivers; /* On how many nodes each has a limit. */
     /* By open claim: the name of the volume that the engine chose, which is empty if one is to be

@@ -75,8 +75,8 @@ static void add_wants(struct volumes *volumes, struct problem *problem, int memb
         if (!storage_is_contended(&cluster->storage, mount))
             continue;
         if (is_open && !volumes->matcher) {
-            volumes->matcher =
-                matcher_create(problem->arena, cluster, problem->request->gang, &problem->steps);
+            volumes->matcher = matcher_create(problem->arena, problem->searcher,
+                                              problem->request->gang, &problem->steps);
         }
         wants->items[wants->count++] = (struct want){
             .mount = mount,

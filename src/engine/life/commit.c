@@ -74,7 +74,7 @@ void commit_reserve(struct engine *engine, struct life *life, const struct choic
 
         pod->hold = ledger_add(engine->cluster->ledger, &hold);
     }
-    volumes_pick(engine->cluster, gang);
+    volumes_pick(engine->searcher, gang);
     life->attempt = (struct attempt){
         .planned = choice->count,
         .planned_minimum = gang->facts.minimum,

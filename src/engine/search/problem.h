@@ -14,7 +14,8 @@ struct searcher {
     uint64_t topology_revision;
     struct rooms rooms;
     struct groupings groupings;
-    int *use[LEVELS_MAX]; /* See `struct problem`. All zeros between searches. */
+    struct shelves *shelves; /* NULL until a claim needs a volume. */
+    int *use[LEVELS_MAX];    /* See `struct problem`. All zeros between searches. */
     bool *marks[LEVELS_MAX];
 };
 

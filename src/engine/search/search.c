@@ -9,6 +9,7 @@
 #include "engine/search/candidates.h"
 #include "engine/search/follow.h"
 #include "engine/search/pack.h"
+#include "engine/volumes/shelves.h"
 #include "model/cluster.h"
 #include "model/ledger.h"
 
@@ -47,6 +48,7 @@ void searcher_destroy(struct searcher *searcher)
         return;
     rooms_clear(&searcher->rooms);
     groupings_clear(&searcher->groupings);
+    shelves_destroy(searcher->shelves);
     arena_destroy(searcher->scratch);
     arena_destroy(searcher->indexes);
     free(searcher);

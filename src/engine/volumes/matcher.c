@@ -4,6 +4,7 @@
 
 #include "base/alloc.h"
 #include "base/arena.h"
+#include "engine/search/problem.h"
 #include "engine/volumes/shelves.h"
 #include "model/cluster.h"
 #include "model/ledger.h"
@@ -223,15 +224,17 @@ static void forget_wishes(void *matcher)
     map_clear(&((struct matcher *)matcher)->wishes, NULL);
 }
 
-struct matcher *matcher_create(struct arena *arena, const struct cluster *cluster,
+struct matcher *matcher_create(struct arena *arena, struct searcher *searcher,
                                const struct gang *gang, int64_t *steps)
 {
+    const struct cluster *cluster = searcher->ledger->cluster;
     const struct ledger *ledger = cluster->ledger;
     struct matcher *matcher = arena_alloc(arena, 1, sizeof(*matcher));
 
+    searcher->shelves = shelves_renew(searcher->shelves, cluster);
     *matcher = (struct matcher){
         .arena = arena,
-        .shelves = shelves_create(arena, cluster),
+        .shelves = searcher->shelves,
         .era = 1,
         .steps = steps,
     };
@@ -290,8 +293,9 @@ static void note_picks(struct matcher *matcher, struct map *picks)
     }
 }
 
-void volumes_pick(struct cluster *cluster, const struct gang *gang)
+void volumes_pick(struct searcher *searcher, const struct gang *gang)
 {
+    struct map *picks = &searcher->ledger->cluster->storage.picks;
     struct list pods = pods_to_serve(gang);
     int64_t steps = 0;
 
@@ -299,9 +303,9 @@ void volumes_pick(struct cluster *cluster, const struct gang *gang)
         return;
 
     struct arena *arena = arena_create();
-    struct matcher *matcher = matcher_create(arena, cluster, gang, &steps);
+    struct matcher *matcher = matcher_create(arena, searcher, gang, &steps);
 
-    drop_lapsed_picks(matcher, &cluster->storage.picks);
+    drop_lapsed_picks(matcher, picks);
     for (size_t i = 0; i < pods.count; i++) {
         const struct pod *pod = pods.items[i];
 
@@ -310,7 +314,7 @@ void volumes_pick(struct cluster *cluster, const struct gang *gang)
                 matcher_push(matcher, &pod->facts.mounts.items[j], true, pod->hold->node);
         }
     }
-    note_picks(matcher, &cluster->storage.picks);
+    note_picks(matcher, picks);
     arena_destroy(arena);
     list_free(&pods);
 }

@@ -11,15 +11,15 @@
 #include <stdint.h>
 
 struct arena;
-struct cluster;
 struct gang;
 struct matcher;
 struct mount;
 struct node;
+struct searcher;
 
 /* Returns a matcher in `arena`, in which what was picked for gangs other than `gang` is taken. It
- * adds its work to `*steps`, and holds until the model changes. */
-struct matcher *matcher_create(struct arena *arena, const struct cluster *cluster,
+ * adds its work to `*steps`, and holds until the model changes or the searcher has another. */
+struct matcher *matcher_create(struct arena *arena, struct searcher *searcher,
                                const struct gang *gang, int64_t *steps);
 
 /* Adds a pod on `node` to an open claim; or, unless `shared`, to a new claim that is like it.
@@ -35,4 +35,4 @@ bool matcher_has_claim(const struct matcher *matcher, const struct mount *mount)
 
 /* Chooses for each open claim of the gang's pods that have a HOLD_PREPARING a free volume, or else
  * that one be made, and notes that among the storage's picks. */
-void volumes_pick(struct cluster *cluster, const struct gang *gang);
+void volumes_pick(struct searcher *searcher, const struct gang *gang);

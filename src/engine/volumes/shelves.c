@@ -10,6 +10,9 @@
 /* A shelf is filed under labels of which a node must have one to reach it, where there are such. */
 struct shelves {
     struct arena *arena;
+    uint64_t offer_revision;
+    uint64_t node_revision;
+    struct stock *all;   /* By the offer's index. */
     struct map stocks;   /* By name. */
     struct map by_reach; /* Every shelf. */
     struct map by_label; /* Lists of shelves. */
@@ -32,16 +35,17 @@ static void free_shelf(void *value)
     list_free(&shelf->capacities);
 }
 
-static void free_shelves(void *data)
+void shelves_destroy(struct shelves *shelves)
 {
-    struct shelves *shelves = data;
-
+    if (!shelves)
+        return;
     map_clear(&shelves->stocks, NULL);
     map_clear(&shelves->by_reach, free_shelf);
     map_clear(&shelves->by_label, free_list);
     list_free(&shelves->keys);
     list_free(&shelves->unfiled);
     buffer_free(&shelves->key);
+    arena_destroy(shelves->arena);
 }
 
 /* Returns the key for two interned things. It lasts until the next call. */
@@ -124,25 +128,40 @@ static void shelve(struct shelves *shelves, struct volume_offer *offer)
         return;
     }
 
-    struct stock *stock = arena_alloc(shelves->arena, 1, sizeof(*stock));
+    struct stock *stock = &shelves->all[offer->index];
 
     stock->offer = offer;
     list_add(&shelf->stocks, stock);
     map_put(&shelves->stocks, offer->name, stock);
 }
 
-struct shelves *shelves_create(struct arena *arena, const struct cluster *cluster)
+static struct shelves *create(const struct cluster *cluster)
 {
+    struct arena *arena = arena_create();
     struct shelves *shelves = arena_alloc(arena, 1, sizeof(*shelves));
 
     shelves->arena = arena;
     shelves->at = arena_alloc(arena, cluster->nodes.count, sizeof(void *));
-    arena_defer(arena, free_shelves, shelves);
+    shelves->all = arena_alloc(arena, cluster->storage.offers.count, sizeof(*shelves->all));
+    shelves->offer_revision = cluster->storage.offer_revision;
+    shelves->node_revision = cluster->node_revision;
     for (size_t i = 0; i < cluster->storage.offers.count; i++)
         shelve(shelves, cluster->storage.offers.items[i]);
     for (struct map_entry *entry = map_first(&shelves->by_reach); entry; entry = map_next(entry))
         list_sort(&((struct shelf *)map_value(entry))->stocks, stock_compare);
     return shelves;
+}
+
+struct shelves *shelves_renew(struct shelves *old, const struct cluster *cluster)
+{
+    if (!old || old->offer_revision != cluster->storage.offer_revision ||
+        old->node_revision != cluster->node_revision) {
+        shelves_destroy(old);
+        return create(cluster);
+    }
+    for (size_t i = 0; i < cluster->storage.offers.count; i++)
+        old->all[i] = (struct stock){.offer = old->all[i].offer};
+    return old;
 }
 
 static void add_reached(struct list *reached, const struct list *some, const struct node *node)

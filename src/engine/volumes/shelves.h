@@ -5,7 +5,6 @@
 #include "base/list.h"
 #include "model/storage.h"
 
-struct arena;
 struct shelves;
 struct wish;
 
@@ -24,8 +23,12 @@ struct shelf {
     struct list capacities; /* Each a `struct volume_offer`. */
 };
 
-/* Returns the shelves, which live in `arena` and hold until the model changes. */
-struct shelves *shelves_create(struct arena *arena, const struct cluster *cluster);
+/* Returns the shelves with no volume taken: `old`, which may be NULL, unless an offer or a node has
+ * changed since it was made, in which case it is freed. */
+struct shelves *shelves_renew(struct shelves *old, const struct cluster *cluster);
+
+/* Frees the shelves. Accepts NULL. */
+void shelves_destroy(struct shelves *shelves);
 
 /* Returns each `struct shelf` that the node reaches. */
 const struct list *shelves_at(struct shelves *shelves, const struct node *node);

@@ -270,6 +270,19 @@ static void test_changes_reach_a_waiting_gang(void **state)
     check_rows(rows, ARRAY_LEN(rows), true);
 }
 
+static void test_a_new_label_brings_a_volume_within_reach(void **state)
+{
+    static const struct row rows[] = {
+        {"at first", LOCAL PAIR_WITH_CLAIMS("2") VOLUME("x", "n1") VOLUME("y", "n7"), TOO_FEW},
+        {"then",
+         NODE "metadata: {name: n2, labels: {h: n7}}, status: {allocatable: {cpu: 2, pods: 9}}}",
+         "n1:x n2:y"},
+    };
+
+    (void)state;
+    check_rows(rows, ARRAY_LEN(rows), true);
+}
+
 static void test_a_gang_is_not_held_up_by_a_twin_without_volumes(void **state)
 {
     static const struct row row = {
@@ -378,6 +391,7 @@ int main(void)
         cmocka_unit_test(test_provisioning),
         cmocka_unit_test(test_sharing),
         cmocka_unit_test(test_changes_reach_a_waiting_gang),
+        cmocka_unit_test(test_a_new_label_brings_a_volume_within_reach),
         cmocka_unit_test(test_a_gang_is_not_held_up_by_a_twin_without_volumes),
         cmocka_unit_test(test_the_search_agrees_with_trying_everything),
     };
