@@ -48,18 +48,19 @@ static int read_count(const struct arguments *arguments, const char *flag, int m
     return text ? parse_count(flag, text, 1, most, count, err) : 0;
 }
 
-/* Sets `choice` to the value's place, from 1, among those that the flag's help lists; or to 0. */
+/* If the flag is given, sets `choice` to the value's place, from 1, among those that its help
+ * lists. */
 static int read_choice(const struct arguments *arguments, const char *name, int *choice,
                        struct error *err)
 {
     const char *text = argument_value(arguments, name, NULL);
     const struct flag *flag = simulate_flags;
 
-    *choice = 0;
     if (!text)
         return 0;
     while (strcmp(flag->name, name) != 0)
         flag++;
+    *choice = 0;
     for (const char *word = flag->argument; *word; word += *word == '|') {
         size_t length = strcspn(word, "|");
 
@@ -157,10 +158,10 @@ static int read_choices(const struct arguments *arguments, struct simulate_optio
     static const enum limits limits[] = {LIMITS_TRACE, LIMITS_TRACE, LIMITS_EXACT, LIMITS_NONE};
     static const enum date_order orders[] = {DATES_UNSAID, DATES_DAY_FIRST, DATES_MONTH_FIRST};
     static const char decimals[] = {0, '.', ','};
-    int limit;
-    int order;
-    int decimal;
-    int output;
+    int limit = 0;
+    int order = 0;
+    int decimal = 0;
+    int output = 0;
 
     if (read_choice(arguments, "limits", &limit, err) < 0 ||
         read_choice(arguments, "date-order", &order, err) < 0 ||
