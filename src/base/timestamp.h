@@ -15,6 +15,12 @@ struct error;
 /* A time that does not come, or a duration that does not end. */
 #define TIME_NEVER INT64_MAX
 
+/* Returns the earlier of two times, or the shorter of two durations, where 0 stands for none. */
+static inline int64_t time_earlier(int64_t a, int64_t b)
+{
+    return a && (!b || a < b) ? a : b;
+}
+
 /* Reads an RFC 3339 time, with any offset and fraction. The error quotes `text`. */
 int timestamp_parse(const char *text, int64_t *time, struct error *err);
 

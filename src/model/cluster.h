@@ -113,6 +113,9 @@ void cluster_update_gang(struct cluster *cluster, struct gang *gang,
 /* Removes a gang, which must have no pods left. */
 void cluster_remove_gang(struct cluster *cluster, struct gang *gang);
 
+/* Sets when a gang ends, and with it its holds. The engine calls this. */
+void cluster_retime_gang(struct cluster *cluster, struct gang *gang, int64_t ends_at);
+
 /* Has the engine look at a gang again. */
 void cluster_touch_gang(struct cluster *cluster, struct gang *gang);
 

@@ -3,6 +3,7 @@
 #include <stdlib.h>
 
 #include "base/alloc.h"
+#include "base/timestamp.h"
 #include "model/cluster.h"
 #include "model/ledger.h"
 
@@ -12,6 +13,26 @@ void cluster_touch_gang(struct cluster *cluster, struct gang *gang)
         return;
     gang->changed = true;
     list_add(&cluster->changed_gangs, gang);
+}
+
+static int64_t end_of(const struct pod_facts *facts)
+{
+    if (facts->gone_by)
+        return facts->gone_by;
+    return time_earlier(facts->ends_by, facts->gang ? facts->gang->ends_at : 0);
+}
+
+void cluster_retime_gang(struct cluster *cluster, struct gang *gang, int64_t ends_at)
+{
+    if (gang->ends_at == ends_at)
+        return;
+    gang->ends_at = ends_at;
+    for (size_t i = 0; i < gang->pods.count; i++) {
+        struct pod *pod = gang->pods.items[i];
+
+        if (pod->hold)
+            ledger_set_until(cluster->ledger, pod->hold, end_of(&pod->facts));
+    }
 }
 
 /* Returns the hold that the pod's facts call for; its node is NULL if they call for none. */
@@ -24,6 +45,7 @@ static struct hold wanted_hold(const struct pod *pod)
         .shape = facts->shape,
         .pod = pod,
         .gang = facts->gang,
+        .until = end_of(facts),
         .exclusive = facts->gang && facts->gang->facts.rules.exclusive,
     };
     bool planned =
@@ -44,6 +66,7 @@ static void update_hold(struct cluster *cluster, struct pod *pod, bool renewed)
     if (old && !renewed && old->node == wanted.node && old->shape == wanted.shape &&
         old->gang == wanted.gang && old->exclusive == wanted.exclusive) {
         ledger_set_kind(cluster->ledger, old, wanted.kind);
+        ledger_set_until(cluster->ledger, old, wanted.until);
         return;
     }
     pod->hold = wanted.node ? ledger_add(cluster->ledger, &wanted) : NULL;

@@ -71,6 +71,7 @@ struct gang {
     size_t index;         /* In the cluster's list. */
     bool changed;         /* It is among the cluster's changed gangs. */
     bool removed;         /* It is gone but for the engine's last look; `facts` is zeroed. */
+    int64_t ends_at;      /* When its pods are sure to end, or 0; see cluster_retime_gang(). */
     void *record;         /* For whoever added the gang. */
     struct life *life;    /* The engine's memory of it. */
 };

@@ -95,11 +95,22 @@ void ledger_follow_node(struct ledger *ledger, const struct node *node)
     ledger->revision++;
 }
 
+static int compare_ends(const void *a, const void *b)
+{
+    return compare64(((const struct hold *)a)->until, ((const struct hold *)b)->until);
+}
+
+static void note_index_in_time(void *hold, size_t index)
+{
+    ((struct hold *)hold)->index_in_time = index;
+}
+
 struct ledger *ledger_create(struct cluster *cluster)
 {
     struct ledger *ledger = xcalloc(1, sizeof(*ledger));
 
     ledger->cluster = cluster;
+    ledger->timeline = (struct heap){.order = compare_ends, .moved = note_index_in_time};
     list_add(&cluster->ledgers, ledger);
     for (size_t id = 0; id < cluster->nodes.count; id++) {
         if (cluster->nodes.items[id])
@@ -119,8 +130,11 @@ void ledger_destroy(struct ledger *ledger)
         free(column->free);
         free(column);
     }
-    for (size_t id = 0; id < ledger->node_capacity; id++)
+    for (size_t id = 0; id < ledger->node_capacity; id++) {
         list_free(&ledger->accounts[id].holds);
+        list_free(&ledger->accounts[id].booked);
+    }
+    list_free(&ledger->timeline.items);
     list_remove(&ledger->cluster->ledgers, ledger);
     list_free(&ledger->columns);
     list_free(&ledger->guards);
@@ -181,6 +195,13 @@ static void count_hold(struct ledger *ledger, const struct hold *hold, int sign)
 
 static void attach(struct ledger *ledger, struct hold *hold)
 {
+    if (hold->kind == HOLD_BOOKED) {
+        list_add(&ledger->accounts[hold->node->id].booked, hold);
+        recency_touch(&ledger->touched, hold->node->id);
+        return;
+    }
+    if (hold->until)
+        heap_push(&ledger->timeline, hold);
     ledger->entries = array_grow(ledger->entries, &ledger->entry_capacity, ledger->entry_count + 1,
                                  sizeof(*ledger->entries));
     hold->index = ledger->entry_count++;
@@ -192,6 +213,14 @@ static void attach(struct ledger *ledger, struct hold *hold)
 
 static void detach(struct ledger *ledger, const struct hold *hold)
 {
+    if (hold->kind == HOLD_BOOKED) {
+        list_remove(&ledger->accounts[hold->node->id].booked, hold);
+        recency_touch(&ledger->touched, hold->node->id);
+        return;
+    }
+    if (hold->until)
+        heap_remove(&ledger->timeline, hold->index_in_time);
+
     struct hold *moved =
         list_swap_out(&ledger->accounts[hold->node->id].holds, hold->index_on_node);
 
@@ -254,6 +283,36 @@ void ledger_set_kind(struct ledger *ledger, struct hold *hold, enum hold_kind ki
     if (kind == HOLD_TERMINATING && hold->kind != kind)
         ledger->revision++;
     hold->kind = kind;
+}
+
+/* A change of time moves room between before and after a booking's start. */
+static void note_new_time(struct ledger *ledger, const struct node *node, bool frees)
+{
+    ledger->revision++;
+    if (ledger->accounts[node->id].booked.count == 0)
+        return;
+    recency_touch(&ledger->touched, node->id);
+    if (frees)
+        recency_touch(&ledger->freed, node->id);
+}
+
+void ledger_set_until(struct ledger *ledger, struct hold *hold, int64_t until)
+{
+    if (until == hold->until)
+        return;
+    note_new_time(ledger, hold->node, until && (!hold->until || until < hold->until));
+    if (hold->until)
+        heap_remove(&ledger->timeline, hold->index_in_time);
+    hold->until = until;
+    if (until)
+        heap_push(&ledger->timeline, hold);
+}
+
+void ledger_set_from(struct ledger *ledger, struct hold *hold, int64_t from)
+{
+    if (from != hold->from)
+        note_new_time(ledger, hold->node, from > hold->from);
+    hold->from = from;
 }
 
 size_t ledger_mark(struct ledger *ledger)

@@ -5,6 +5,7 @@
  * others over the same nodes, such as an empty one that tells what could ever fit. */
 #pragma once
 
+#include "base/heap.h"
 #include "base/list.h"
 #include "model/recency.h"
 #include "model/shape.h"
@@ -20,17 +21,22 @@ enum hold_kind {
     HOLD_PREPARING, /* Planned; no bind has been asked for. */
     HOLD_BINDING,   /* The bind may have happened, and the watch has not shown it yet. */
     HOLD_KEPT,      /* Room that a gang is promised, for pods that may not exist yet. */
+    HOLD_BOOKED,    /* Room from a later time on. It takes nothing from what is free now. */
 };
 
 struct hold {
     enum hold_kind kind;
     struct node *node;
     const struct shape *shape;
-    const struct pod *pod;   /* NULL for HOLD_KEPT. */
+    const struct pod *pod;   /* NULL for HOLD_KEPT and HOLD_BOOKED. */
     const struct gang *gang; /* NULL for a pod that is in no gang. */
     bool exclusive;          /* No other gang may join it on its node. */
 
+    int64_t from;  /* Of HOLD_BOOKED: holds that end by then are not in its way. */
+    int64_t until; /* When it is sure to end, or 0 if that is not known. */
+
     /* The ledger's. */
+    size_t index_in_time;
     size_t index;
     size_t index_on_node;
 };
@@ -44,6 +50,7 @@ struct column {
 /* What is held on one node. */
 struct account {
     struct list holds;
+    struct list booked; /* Those of kind HOLD_BOOKED, which are nowhere else. */
     int exclusive_holds;
     int port_holds;
     int job_holds; /* Those of gangs, and of other pods that use accelerators. */
@@ -64,7 +71,8 @@ struct ledger {
     struct entry_digest *entries;
     size_t entry_count;
     size_t entry_capacity;
-    struct list guards; /* A `struct guard` for each held shape that has anti-affinity. */
+    struct heap timeline; /* The holds whose end is known, the first to end on top. */
+    struct list guards;   /* A `struct guard` for each held shape that has anti-affinity. */
 
     struct recency touched; /* Nodes by their last change, even one that was undone. */
     struct recency freed;   /* Nodes by when they last gained room for good. */
@@ -101,6 +109,12 @@ void ledger_remove(struct ledger *ledger, struct hold *hold);
 
 /* Changes what a hold is for, which frees nothing. An undo does not take this back. */
 void ledger_set_kind(struct ledger *ledger, struct hold *hold, enum hold_kind kind);
+
+/* Changes when a hold ends. An undo does not take this back. */
+void ledger_set_until(struct ledger *ledger, struct hold *hold, int64_t until);
+
+/* Changes when a hold of kind HOLD_BOOKED begins. An undo does not take this back. */
+void ledger_set_from(struct ledger *ledger, struct hold *hold, int64_t from);
 
 /* Opens a mark, which must be closed by ledger_undo() or ledger_commit(), innermost first. */
 size_t ledger_mark(struct ledger *ledger);
