@@ -233,6 +233,14 @@ struct choice choose(struct searcher *searcher, const struct demand *demand, int
     return chooser.choice;
 }
 
+struct choice choose_if(struct engine *engine, const struct demand *demand)
+{
+    struct choice choice = choose(engine->searcher, demand, demand->need, engine->scratch);
+
+    engine->steps += choice.answer.steps;
+    return choice;
+}
+
 struct choice choose_now(struct engine *engine, const struct demand *demand, int need)
 {
     struct choice choice = choose(engine->searcher, demand, need, engine->scratch);

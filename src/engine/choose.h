@@ -14,6 +14,9 @@ struct choice {
 struct choice choose(struct searcher *searcher, const struct demand *demand, int need,
                      struct arena *arena);
 
+/* As choose_now(), for a what-if, which is not counted as an attempt to schedule. */
+struct choice choose_if(struct engine *engine, const struct demand *demand);
+
 /* As choose(), in the cluster as it is and in the scratch arena, counting toward the round's work.
  */
 struct choice choose_now(struct engine *engine, const struct demand *demand, int need);

@@ -4,21 +4,15 @@
 #include "base/timestamp.h"
 #include "engine/choose.h"
 #include "engine/life/life.h"
-#include "engine/life/review.h"
+
 #include "engine/life/stop.h"
 #include "engine/state.h"
+#include "engine/victims.h"
 #include "model/cluster.h"
 #include "model/ledger.h"
 
 #define LONGEST_CLAIM (30 * MINUTE)
 #define CLAIM_CHECK (5 * SECOND) /* A pod that misses its deletion deadline causes no event. */
-
-static bool is_leaving(const struct engine *engine, const struct hold *hold)
-{
-    if (hold->kind == HOLD_TERMINATING)
-        return hold->pod->facts.gone_by > engine->now;
-    return hold->kind == HOLD_BOUND && hold->pod->eviction_asked;
-}
 
 static struct list leaving_holds(const struct engine *engine)
 {
@@ -26,7 +20,7 @@ static struct list leaving_holds(const struct engine *engine)
     struct list holds = {0};
 
     for (size_t i = 0; i < ledger->entry_count; i++) {
-        if (is_leaving(engine, ledger->entries[i].hold))
+        if (victims_is_leaving(engine, ledger->entries[i].hold))
             list_add(&holds, ledger->entries[i].hold);
     }
     return holds;
@@ -52,7 +46,7 @@ static bool is_rival(struct engine *engine, const struct life *life, const struc
     seats_lift(&other->seats, engine->cluster);
 
     bool is_blocked = demand.obstacle.reason == REASON_NONE &&
-                      choose_now(engine, &demand, demand.need).answer.verdict != VERDICT_FITS;
+                      choose_if(engine, &demand).answer.verdict != VERDICT_FITS;
 
     ledger_undo(engine->cluster->ledger, mark);
     return is_blocked;
@@ -71,20 +65,9 @@ static struct list find_rivals(struct engine *engine, const struct life *life,
     return rivals;
 }
 
-static void lift_rival(struct engine *engine, const struct life *rival)
-{
-    for (size_t i = 0; i < rival->gang->pods.count; i++) {
-        const struct pod *pod = rival->gang->pods.items[i];
-
-        if (pod_is_active(pod) && !pod->eviction_asked)
-            ledger_remove(engine->cluster->ledger, pod->hold);
-    }
-    seats_lift(&rival->seats, engine->cluster);
-}
-
-static struct choice choose_without(struct engine *engine, const struct life *life,
-                                    const struct demand *demand, const struct list *holds,
-                                    const struct list *rivals)
+static struct choice choose_once_gone(struct engine *engine, const struct life *life,
+                                      const struct demand *demand, const struct list *holds,
+                                      struct list *rivals)
 {
     struct ledger *ledger = engine->cluster->ledger;
     size_t mark = ledger_mark(ledger);
@@ -92,37 +75,11 @@ static struct choice choose_without(struct engine *engine, const struct life *li
     seats_lift(&life->seats, engine->cluster);
     for (size_t i = 0; i < holds->count; i++)
         ledger_remove(ledger, holds->items[i]);
-    for (size_t i = 0; i < rivals->count; i++) {
-        if (rivals->items[i])
-            lift_rival(engine, rivals->items[i]);
-    }
 
-    struct choice choice = choose_now(engine, demand, demand->need);
+    struct choice choice = victims_choose(engine, demand, rivals);
 
     ledger_undo(ledger, mark);
     return choice;
-}
-
-/* Takes off the list each rival that the gang can do without, the earliest in order first. */
-static struct choice spare_rivals(struct engine *engine, const struct life *life,
-                                  const struct demand *demand, const struct list *holds,
-                                  struct list *rivals)
-{
-    struct choice best = choose_without(engine, life, demand, holds, rivals);
-
-    for (size_t i = 0; i < rivals->count && best.answer.verdict == VERDICT_FITS; i++) {
-        void *rival = rivals->items[i];
-
-        rivals->items[i] = NULL;
-
-        struct choice choice = choose_without(engine, life, demand, holds, rivals);
-
-        if (choice.answer.verdict == VERDICT_FITS)
-            best = choice;
-        else
-            rivals->items[i] = rival;
-    }
-    return best;
 }
 
 static void stake(struct engine *engine, struct life *life, const struct choice *choice,
@@ -137,12 +94,7 @@ static void stake(struct engine *engine, struct life *life, const struct choice 
         .beneficiary = life->gang,
     };
 
-    for (size_t i = 0; i < rivals->count; i++) {
-        if (!rivals->items[i])
-            continue;
-        stop_gang(engine, rivals->items[i], stop);
-        review(engine, rivals->items[i]);
-    }
+    victims_stop(engine, rivals, stop);
     seats_release(&life->seats, engine->cluster);
     for (int i = 0; i < choice->count; i++) {
         struct seat seat = {choice->answer.nodes[i], choice->members[i].pod->facts.shape};
@@ -171,7 +123,7 @@ bool claim_room(struct engine *engine, struct life *life, const struct demand *d
     bool claimed = false;
 
     if ((holds.count > 0 || rivals.count > 0) && (!since || engine->now < since + LONGEST_CLAIM)) {
-        struct choice choice = spare_rivals(engine, life, demand, &holds, &rivals);
+        struct choice choice = choose_once_gone(engine, life, demand, &holds, &rivals);
 
         claimed = choice.answer.verdict == VERDICT_FITS;
         if (claimed)

@@ -7,10 +7,20 @@
 #include "base/timestamp.h"
 #include "engine/layout.h"
 #include "engine/life/life.h"
+#include "engine/life/limit.h"
+#include "engine/order.h"
+#include "engine/reserve/promise.h"
+#include "engine/reserve/windows.h"
 #include "engine/state.h"
 #include "model/cluster.h"
 #include "model/ledger.h"
 #include "model/topology.h"
+
+int64_t terms_end(const struct terms *terms, int64_t start)
+{
+    return time_earlier(terms->duration ? add_saturating(start, terms->duration) : 0,
+                        terms->deadline);
+}
 
 /* A demand is made only when no attempt is under way, or to enlarge one from this very round. */
 static bool is_choosable(const struct pod *pod)
@@ -156,6 +166,9 @@ static struct obstacle check_gang(const struct life *life, const struct roster *
 {
     const struct gang_facts *facts = &life->gang->facts;
 
+    if (life->record.ended)
+        return (struct obstacle){REASON_ENDED,
+                                 "it ran past its time limit, and is not started again"};
     if (facts->obstacle.reason == REASON_INVALID)
         return facts->obstacle;
     if (roster->worst && roster->worst->facts.obstacle.reason == REASON_INVALID)
@@ -228,6 +241,19 @@ static bool has_lost_its_domain(const struct request *request)
            (request->layout.fence_count > 0 || request->layout.fence_label);
 }
 
+static void take_turn(struct demand *demand, const struct engine *engine, const struct life *life,
+                      enum purpose purpose)
+{
+    struct terms *terms = &demand->terms;
+
+    terms->is_growth = purpose == FOR_GROWTH;
+    order_measure(terms, demand);
+    terms->urgency = order_urgency(engine, life, terms);
+    demand->request.access = windows_access(engine, terms, engine->now);
+    demand->request.access.heeds_bookings =
+        purpose != FOR_REPAIR && life != engine->promise.holder && promise_binds(engine, terms);
+}
+
 struct demand demand_make(struct engine *engine, const struct life *life,
                           const struct roster *roster, enum purpose purpose)
 {
@@ -236,6 +262,7 @@ struct demand demand_make(struct engine *engine, const struct life *life,
     int minimum = purpose == FOR_ADMISSION ? gang->facts.minimum : roster_owed_minimum(life);
     struct demand demand = {
         .request = {.gang = gang, .shunned = &life->shunned},
+        .terms = limit_terms(engine, life, roster),
         .patient_until = end_of_patience(engine, life, roster),
     };
     struct obstacle of_layout =
@@ -245,6 +272,7 @@ struct demand demand_make(struct engine *engine, const struct life *life,
     demand.obstacle = first_of(check_gang(life, roster, arena), of_layout);
     demand.obstacle = first_of(demand.obstacle, check_members(life, roster, minimum, arena));
     demand.obstacle = first_of(demand.obstacle, check_time(engine, life));
+    demand.obstacle = first_of(demand.obstacle, windows_check(engine, gang));
     if (demand.obstacle.reason != REASON_NONE)
         return demand;
 
@@ -260,5 +288,7 @@ struct demand demand_make(struct engine *engine, const struct life *life,
             "its bound pods are on nodes that have gone, so its required domain is not known"};
     else if (demand.request.layout.segment_level != NO_LEVEL)
         demand.obstacle = check_segments(&demand, gang, ranked, arena);
+    if (demand.obstacle.reason == REASON_NONE)
+        take_turn(&demand, engine, life, purpose);
     return demand;
 }

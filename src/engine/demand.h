@@ -4,6 +4,7 @@
 #include "engine/life/roster.h"
 #include "engine/search/search.h"
 #include "model/gang.h"
+#include "model/shape.h"
 
 struct engine;
 
@@ -11,6 +12,19 @@ enum purpose {
     FOR_ADMISSION, /* The gang's minimum. */
     FOR_REPAIR,    /* The minimum that it was admitted with. */
     FOR_GROWTH,    /* One more pod than it has, or than was planned for it in this round. */
+};
+
+/* What decides a gang's turn, and whether it may use room that is held for later. */
+struct terms {
+    bool is_growth;
+    int priority;
+    struct amount size; /* What it needs of the resource that counts most. */
+    bool accelerated;   /* That resource is an accelerator. */
+    int64_t urgency;    /* See order.h. */
+    int64_t duration;   /* The longest that it runs, or 0. */
+    int64_t deadline;   /* When it ends at the latest, or 0. */
+    bool movable;
+    uint64_t window; /* The bit of the window that it runs in, or 0. */
 };
 
 struct demand {
@@ -21,8 +35,12 @@ struct demand {
     int need;                   /* How many of them. */
     struct role_minimum *roles; /* And how many with each of these roles. */
     size_t role_count;
+    struct terms terms;
     int64_t patient_until; /* While its preferred level binds it; else 0. */
 };
+
+/* Returns when a gang on these terms is sure to end if it starts at `start`, or 0. */
+int64_t terms_end(const struct terms *terms, int64_t start);
 
 /* Returns the gang's demand, which lives in the engine's scratch arena. */
 struct demand demand_make(struct engine *engine, const struct life *life,

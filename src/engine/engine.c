@@ -30,8 +30,7 @@ struct engine *engine_create(struct cluster *cluster, const struct settings *set
     engine->arena = arena_create();
     engine->scratch = arena_create();
     cluster->watched = true;
-    for (size_t i = 0; i < cluster->gangs.count; i++)
-        cluster_touch_gang(cluster, cluster->gangs.items[i]);
+    engine_touch_all(engine);
     return engine;
 }
 
@@ -49,6 +48,8 @@ void engine_destroy(struct engine *engine)
 {
     if (!engine)
         return;
+    promise_drop(engine);
+    windows_clear(engine);
     while (map_first(&engine->lives))
         life_destroy(engine, map_value(map_first(&engine->lives)));
     stop_watching(engine->cluster);
@@ -61,6 +62,7 @@ void engine_destroy(struct engine *engine)
     list_free(&engine->timers.items);
     list_free(&engine->repairs);
     list_free(&engine->placed);
+    list_free(&engine->movables);
     arena_destroy(engine->arena);
     arena_destroy(engine->scratch);
     free(engine->level_names);
@@ -68,11 +70,16 @@ void engine_destroy(struct engine *engine)
     free(engine);
 }
 
+void engine_touch_all(struct engine *engine)
+{
+    for (size_t i = 0; i < engine->cluster->gangs.count; i++)
+        cluster_touch_gang(engine->cluster, engine->cluster->gangs.items[i]);
+}
+
 void engine_configure(struct engine *engine, const struct settings *settings)
 {
     engine->settings = *settings;
-    for (size_t i = 0; i < engine->cluster->gangs.count; i++)
-        cluster_touch_gang(engine->cluster, engine->cluster->gangs.items[i]);
+    engine_touch_all(engine);
 }
 
 bool engine_has_news(const struct engine *engine)
@@ -80,6 +87,7 @@ bool engine_has_news(const struct engine *engine)
     const struct cluster *cluster = engine->cluster;
 
     return engine->has_news || cluster->changed_gangs.count > 0 || !cluster->topology ||
+           cluster->window_revision != engine->calendar.window_revision ||
            cluster->ledger->revision != engine->seen_revision;
 }
 

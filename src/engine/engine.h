@@ -157,7 +157,7 @@ struct explanation engine_explain(struct engine *engine, struct gang *gang, stru
 enum certainty {
     START_UNKNOWN,
     START_ESTIMATE,
-    START_PROMISE, /* No gang of its priority or below will delay it. */
+    START_PROMISE, /* No gang that comes after it in the order will delay it. */
 };
 
 struct expected_start {

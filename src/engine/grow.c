@@ -69,5 +69,5 @@ static void grow(struct engine *engine, struct life *life)
 
 void grow_gangs(struct engine *engine)
 {
-    lines_serve(&engine->growing, engine, grow);
+    lines_serve(&engine->growing, engine, grow, false);
 }

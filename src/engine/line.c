@@ -5,8 +5,11 @@
 #include "base/alloc.h"
 #include "base/arena.h"
 #include "base/buffer.h"
+
 #include "engine/choose.h"
 #include "engine/life/life.h"
+#include "engine/order.h"
+
 #include "engine/state.h"
 #include "model/cluster.h"
 
@@ -44,11 +47,21 @@ static void key_mounts(struct buffer *key, const struct storage *storage,
     }
 }
 
+static bool is_same_kind(const struct pod_facts *a, const struct pod_facts *b)
+{
+    return a->shape == b->shape && a->role == b->role;
+}
+
 /* A refusal holds its shapes, so their addresses cannot come to mean others while it stands. */
 static void key_demand(struct buffer *key, const struct demand *demand)
 {
     key_layout(key, &demand->request.layout);
     buffer_add_key(key, demand->patient_until != 0);
+    buffer_add_key(key, demand->terms.priority);
+    buffer_add_key(key, demand->terms.duration);
+    buffer_add_key(key, demand->terms.deadline);
+    buffer_add_key(key, demand->terms.movable);
+    buffer_add_key(key, demand->terms.window);
     buffer_add_key(key, demand->need);
     buffer_add_key(key, demand->role_count);
     for (size_t i = 0; i < demand->role_count; i++) {
@@ -57,10 +70,8 @@ static void key_demand(struct buffer *key, const struct demand *demand)
     }
     for (int i = 0; i < demand->ready_count; i++) {
         const struct pod_facts *facts = &demand->ready[i].pod->facts;
-        const struct pod_facts *next =
-            i + 1 < demand->ready_count ? &demand->ready[i + 1].pod->facts : NULL;
 
-        if (next && next->shape == facts->shape && next->role == facts->role)
+        if (i + 1 < demand->ready_count && is_same_kind(facts, &demand->ready[i + 1].pod->facts))
             continue;
         buffer_add_key(key, i);
         buffer_add_key_of(key, facts->shape);
@@ -105,8 +116,9 @@ static struct line *find_line(struct lines *lines, const struct cluster *cluster
     return line;
 }
 
-static void enter(struct line *line, struct life *life)
+static void enter(struct line *line, struct life *life, const struct demand *demand)
 {
+    line->terms = demand->terms;
     life->line = line;
     heap_push(&line->lives, life);
 }
@@ -121,7 +133,10 @@ void line_join(struct lines *lines, struct engine *engine, struct life *life,
         return;
     if (demand.patient_until)
         life_wake_by(engine, life, demand.patient_until);
-    enter(find_line(lines, engine->cluster, life, &demand), life);
+    enter(find_line(lines, engine->cluster, life, &demand), life, &demand);
+
+    if (life == engine->promise.holder)
+        engine->promise.check_at = engine->now; /* It may ask for something else now. */
 }
 
 void line_leave(struct life *life)
@@ -137,45 +152,85 @@ void line_refuse(struct lines *lines, struct engine *engine, struct life *life,
     if (choice->answer.particular && life->line->shared) {
         line_leave(life);
         life->alone = true;
-        enter(add_line(lines, NULL), life);
+        enter(add_line(lines, NULL), life, demand);
     }
     refusal_remember(&life->line->refusal, engine->cluster->ledger, demand, choice);
 }
 
-static int compare_heads(const void *a, const void *b)
+static int compare_heads(const void *first, const void *second)
 {
-    return life_compare(heap_top(&((const struct line *)a)->lives),
-                        heap_top(&((const struct line *)b)->lives));
+    const struct line *a = first;
+    const struct line *b = second;
+
+    int order = order_compare(&a->terms, &b->terms);
+
+    return order ? order : life_compare(heap_top(&a->lives), heap_top(&b->lives));
 }
 
-static bool is_worth_trying(struct line *line, const struct ledger *ledger)
+static bool is_refused(const struct engine *engine, const struct line *line)
 {
-    return line->lives.items.count > 0 && !refusal_stands(&line->refusal, ledger);
+    const struct refusal *refusal = &line->refusal;
+
+    if (!refusal->heeded_bookings || refusal->shapes.count == 0)
+        return refusal_stands(refusal, engine->cluster->ledger, 0);
+
+    int slack = line->terms.is_growth ? 0 : promise_slack(engine, refusal->shapes.items[0]);
+
+    return promise_binds(engine, &line->terms) &&
+           refusal_stands(refusal, engine->cluster->ledger, slack);
 }
 
-void lines_serve(struct lines *lines, struct engine *engine, line_server *serve)
+static bool is_due(const struct engine *engine, struct line *line, bool ahead_only)
 {
-    const struct ledger *ledger = engine->cluster->ledger;
+    if (line->lives.items.count == 0)
+        return false;
+    line->terms.urgency = order_urgency(engine, heap_top(&line->lives), &line->terms);
+    if ((ahead_only || engine->settings.blocking == BLOCKING_ALL) &&
+        promise_is_before(engine, &line->terms))
+        return false;
+    return !is_refused(engine, line) || promise_is_wanted(engine, line);
+}
+
+static void gather(struct heap *due, const struct lines *lines, const struct engine *engine,
+                   bool ahead_only)
+{
+    due->items.count = 0;
+    for (size_t i = 0; i < lines->all.count; i++) {
+        struct line *line = lines->all.items[i];
+
+        if (is_due(engine, line, ahead_only))
+            list_add(&due->items, line);
+    }
+    heap_arrange(due);
+}
+
+void lines_serve(struct lines *lines, struct engine *engine, line_server *serve, bool ahead_only)
+{
     struct heap due = {.order = compare_heads};
 
-    for (size_t i = 0; i < lines->all.count && !engine->plan.unfinished; i++) {
-        if (is_worth_trying(lines->all.items[i], ledger))
-            list_add(&due.items, lines->all.items[i]);
-    }
-    heap_arrange(&due);
-    for (struct line *line; (line = heap_pop(&due));) {
-        if (!is_worth_trying(line, ledger)) /* Gangs before it have taken what was freed. */
+    gather(&due, lines, engine, ahead_only);
+    for (struct line *line; !engine->plan.unfinished && (line = heap_pop(&due));) {
+        const struct life *holder = engine->promise.holder;
+
+        if (!is_due(engine, line, ahead_only)) /* Gangs before it have taken what was freed. */
             continue;
-        if (engine_must_yield(engine)) {
-            engine->plan.unfinished = true;
+        engine->plan.unfinished = engine_must_yield(engine);
+        if (engine->plan.unfinished)
             break;
-        }
         serve(engine, heap_top(&line->lives));
         arena_reset(engine->scratch);
-        if (is_worth_trying(line, ledger))
+        if (engine->promise.holder != holder)
+            gather(&due, lines, engine, ahead_only);
+        else if (is_due(engine, line, ahead_only))
             heap_push(&due, line);
     }
     list_free(&due.items);
+}
+
+void lines_catch_up(struct lines *lines, struct engine *engine)
+{
+    for (size_t i = 0; i < lines->all.count; i++)
+        refusal_catch_up(&((struct line *)lines->all.items[i])->refusal, engine->cluster->ledger);
 }
 
 void lines_sweep(struct lines *lines)

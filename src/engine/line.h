@@ -8,11 +8,23 @@
 #include "engine/demand.h"
 #include "engine/refusal.h"
 
+/* Whether a line's gangs could be promised a start. It holds until a node changes. */
+struct prospect {
+    bool known;
+    bool ever_fits;
+    uint64_t node_revision;
+    int64_t
+        hopeless_until; /* They would fit an empty cluster, but no way to get there was found. */
+};
+
 struct line {
     char *key;
     struct heap lives;
+
     bool shared; /* Other gangs may join it. */
     struct refusal refusal;
+    struct terms terms;
+    struct prospect prospect;
 
     /* Why its gangs wait, kept until the ledger changes. */
     enum reason reason;
@@ -40,9 +52,12 @@ void line_leave(struct life *life);
 void line_refuse(struct lines *lines, struct engine *engine, struct life *life,
                  const struct demand *demand, const struct choice *choice);
 
-/* Serves, in order, every gang whose line has no refusal that stands, until the round must yield.
- */
-void lines_serve(struct lines *lines, struct engine *engine, line_server *serve);
+/* Serves, in order, every gang whose line has no refusal that stands, or is in want of the promise;
+ * until the round must yield. With `ahead_only`, it stops at the promise's holder. */
+void lines_serve(struct lines *lines, struct engine *engine, line_server *serve, bool ahead_only);
+
+/* Has every refusal take what was freed in this round into account. */
+void lines_catch_up(struct lines *lines, struct engine *engine);
 
 /* Frees the lines that are empty. */
 void lines_sweep(struct lines *lines);

@@ -17,8 +17,10 @@ void refusal_remember(struct refusal *refusal, const struct ledger *ledger,
 {
     refusal_forget(refusal);
     *refusal = (struct refusal){
+        .gang = demand->request.anchor_count ? demand->request.gang : NULL,
         .missing = choice->answer.missing,
-        .particular = choice->answer.particular,
+        .fragile = choice->answer.particular || choice->answer.fragile,
+        .heeded_bookings = demand->request.access.heeds_bookings,
         .freed_clock = ledger->freed.clock,
         .revision = ledger->revision,
         .topology_revision = ledger->cluster->topology_revision,
@@ -37,34 +39,38 @@ void refusal_remember(struct refusal *refusal, const struct ledger *ledger,
 static int slots_on(const struct refusal *refusal, const struct ledger *ledger,
                     const struct node *node)
 {
+    /* A gang may join its own exclusive pods, which an asker that holds nothing may not. */
+    struct asker asker = {.gang = refusal->gang, .access.heeds_bookings = refusal->heeded_bookings};
     int slots = 0;
 
-    for (size_t i = 0; node && i < refusal->shapes.count && slots == 0; i++) {
-        const struct shape *shape = refusal->shapes.items[i];
-
-        slots = fit_resources(ledger, shape, node);
-        if (slots > 0 && !node_admits(node, shape->rules))
-            slots = 0;
-    }
+    for (size_t i = 0; node && i < refusal->shapes.count && slots == 0; i++)
+        slots = fit_slots(ledger, refusal->shapes.items[i], node, asker);
     return slots;
 }
 
-bool refusal_stands(struct refusal *refusal, const struct ledger *ledger)
+static int still_missing(const struct refusal *refusal, const struct ledger *ledger)
 {
     const struct recency *freed = &ledger->freed;
     int missing = refusal->missing;
 
-    if (refusal->shapes.count == 0 ||
-        refusal->topology_revision != ledger->cluster->topology_revision)
-        return false;
-    if (refusal->particular)
-        return refusal->revision == ledger->revision;
     for (size_t id = recency_first(freed, refusal->freed_clock); id != RECENCY_END && missing > 0;
          id = recency_next(freed, id, refusal->freed_clock))
         missing -= slots_on(refusal, ledger, ledger->cluster->nodes.items[id]);
-    if (missing <= 0)
+    return missing;
+}
+
+bool refusal_stands(const struct refusal *refusal, const struct ledger *ledger, int slack)
+{
+    if (refusal->shapes.count == 0 ||
+        refusal->topology_revision != ledger->cluster->topology_revision)
         return false;
-    refusal->missing = missing;
-    refusal->freed_clock = freed->clock;
-    return true;
+    if (refusal->revision == ledger->revision)
+        return true;
+    return !refusal->fragile && still_missing(refusal, ledger) > slack;
+}
+
+void refusal_catch_up(struct refusal *refusal, const struct ledger *ledger)
+{
+    refusal->missing = still_missing(refusal, ledger);
+    refusal->freed_clock = ledger->freed.clock;
 }

@@ -10,13 +10,16 @@
 
 struct choice;
 struct demand;
+struct gang;
 struct ledger;
 
 /* Zeroed, nothing is remembered. */
 struct refusal {
-    struct list shapes; /* Those of the demand; empty if nothing is remembered. */
-    int missing;        /* Pods of those shapes for which room must come free first. */
-    bool particular;    /* Any change to the ledger voids it. */
+    struct list shapes;      /* Those of the demand; empty if nothing is remembered. */
+    const struct gang *gang; /* Only to compare with; NULL if it holds nothing. */
+    int missing;             /* Pods of those shapes for which room must come free first. */
+    bool fragile;            /* Any change to the ledger voids it. */
+    bool heeded_bookings;
     uint64_t freed_clock;
     uint64_t revision;
     uint64_t topology_revision;
@@ -26,8 +29,12 @@ struct refusal {
 void refusal_remember(struct refusal *refusal, const struct ledger *ledger,
                       const struct demand *demand, const struct choice *choice);
 
-/* Returns whether a No is remembered, and is sure to be the answer still. */
-bool refusal_stands(struct refusal *refusal, const struct ledger *ledger);
+/* Returns whether a No is remembered, and is sure to be the answer still, supposing that the gang
+ * finds room for `slack` more pods than the ledger shows. */
+bool refusal_stands(const struct refusal *refusal, const struct ledger *ledger, int slack);
+
+/* Takes what has come free so far into account for good, so that it is not looked at again. */
+void refusal_catch_up(struct refusal *refusal, const struct ledger *ledger);
 
 /* Forgets it. */
 void refusal_forget(struct refusal *refusal);

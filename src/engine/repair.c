@@ -103,7 +103,7 @@ static bool is_worth_trying(struct engine *engine, struct life *life, bool other
     /* Room that comes free under the gang's own kept holds does not show as free. */
     if (life->seats.kept.count > 0 && shortfall->refusal.freed_clock != ledger->freed.clock)
         return true;
-    return !refusal_stands(&shortfall->refusal, ledger);
+    return !refusal_stands(&shortfall->refusal, ledger, 0);
 }
 
 static void repair(struct engine *engine, struct life *life, bool others_changed)

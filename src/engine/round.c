@@ -17,11 +17,14 @@ static void begin(struct engine *engine, int64_t now)
     engine->plan = (struct plan){0};
     engine->now = now;
     engine->steps = 0;
+    engine->is_forecast = false;
 }
 
 static void end(struct engine *engine)
 {
     engine->plan.wake = min64(news_next_time(engine), suspects_next_time(engine));
+    engine->plan.wake = min64(engine->plan.wake, engine->calendar.next_time);
+    engine->plan.wake = min64(engine->plan.wake, promise_next_time(engine));
     if (engine->plan.unfinished)
         engine->plan.wake = engine->now;
     engine->has_news = engine->plan.unfinished;
@@ -32,15 +35,20 @@ const struct plan *engine_round(struct engine *engine, int64_t now)
 {
     begin(engine, now);
     suspects_expire(engine);
+    windows_review(engine);
     news_take(engine);
+    promise_check_holder(engine);
     lines_sweep(&engine->waiting);
     lines_sweep(&engine->growing);
     if (!engine->settings.paused) {
+        windows_enforce(engine);
         repair_gangs(engine);
         admit_gangs(engine);
         grow_gangs(engine);
         commit_placements(engine);
     }
+    lines_catch_up(&engine->waiting, engine);
+    lines_catch_up(&engine->growing, engine);
     end(engine);
     return &engine->plan;
 }

@@ -5,6 +5,8 @@
 #include "base/map.h"
 #include "engine/engine.h"
 #include "engine/line.h"
+#include "engine/reserve/promise.h"
+#include "engine/reserve/windows.h"
 
 struct engine {
     struct cluster *cluster;
@@ -22,13 +24,17 @@ struct engine {
     bool repairs_changed;
     struct lines waiting;
     struct lines growing;
-    struct map suspects; /* Nodes whose kubelets have refused pods; see life/suspects.h. */
+    struct promise promise;
+    struct calendar calendar;
+    struct list movables; /* The lives that run, and may be stopped at any time. */
+    struct map suspects;  /* Nodes whose kubelets have refused pods; see life/suspects.h. */
     char *level_names;
     uint64_t seen_revision; /* The ledger's, after the last round. */
 
     /* The round. */
     int64_t now;
     int64_t steps;
+    bool is_forecast;      /* Each waiting life has its expected start. */
     struct arena *arena;   /* Lasts until the next round. */
     struct arena *scratch; /* Lasts while one gang is dealt with. */
     struct list placed;    /* The lives that got room in this round. */
@@ -39,6 +45,9 @@ struct engine {
 
 /* Adds an action to the round's plan. */
 void engine_act(struct engine *engine, struct action action);
+
+/* Has every gang reviewed. */
+void engine_touch_all(struct engine *engine);
 
 /* Returns the searcher that answers as if every node were empty. */
 struct searcher *engine_if_empty(struct engine *engine);

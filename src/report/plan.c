@@ -1,7 +1,9 @@
 #include "report/plan.h"
 
 #include "base/arena.h"
+#include "base/buffer.h"
 #include "base/json_writer.h"
+#include "base/timestamp.h"
 #include "model/cluster.h"
 #include "model/ledger.h"
 #include "report/span.h"
@@ -30,6 +32,7 @@ struct plan_report plan_report_make(struct arena *arena, struct cluster *cluster
     struct plan_report report = {
         .cluster = cluster,
         .plan = plan,
+        .reservation = engine_reservation(engine),
         .gangs = arena_alloc(arena, gangs.count, sizeof(*report.gangs)),
     };
 
@@ -42,6 +45,7 @@ struct plan_report plan_report_make(struct arena *arena, struct cluster *cluster
         report.gangs[report.gang_count++] = (struct gang_report){
             .gang = gang,
             .explanation = engine_explain(engine, gang, arena),
+            .expected = engine_expected_start(engine, gang),
             .pods = planned_pods(arena, gang),
         };
     }
@@ -74,7 +78,47 @@ static void write_pods(struct json_writer *json, const struct list *pods)
     json_close_array(json);
 }
 
-static void write_gang(struct json_writer *json, struct cluster *cluster,
+static void write_time(struct json_writer *json, const char *key, bool is_known, int64_t time)
+{
+    struct buffer text = {0};
+
+    if (is_known)
+        timestamp_write(&text, time);
+    json_write_string(json, key, is_known ? buffer_text(&text) : NULL);
+    buffer_free(&text);
+}
+
+static void write_reservation(struct json_writer *json, const struct reservation *reservation,
+                              const struct gang *gang)
+{
+    if (reservation->gang != gang) {
+        json_write_string(json, "reservation", NULL);
+        return;
+    }
+    json_open_object(json, "reservation");
+    json_open_array(json, "nodes");
+    for (size_t i = 0; i < reservation->node_count; i++)
+        json_write_string(json, NULL, reservation->nodes[i]->name);
+    json_close_array(json);
+    write_time(json, "start", reservation->start != TIME_NEVER, reservation->start);
+    json_close_object(json);
+}
+
+static void write_expected_start(struct json_writer *json, const struct gang_report *entry)
+{
+    enum decision decision = entry->explanation.decision;
+
+    if (decision != DECISION_WAIT && decision != DECISION_PREEMPT) {
+        json_write_string(json, "expectedStart", NULL);
+        return;
+    }
+    json_open_object(json, "expectedStart");
+    json_write_string(json, "certainty", certainty_name(entry->expected.certainty));
+    write_time(json, "time", entry->expected.certainty != START_UNKNOWN, entry->expected.time);
+    json_close_object(json);
+}
+
+static void write_gang(struct json_writer *json, const struct plan_report *report,
                        const struct gang_report *entry)
 {
     const struct gang_facts *facts = &entry->gang->facts;
@@ -90,8 +134,9 @@ static void write_gang(struct json_writer *json, struct cluster *cluster,
                       said->decision == DECISION_WAIT ? reason_name(said->reason) : "");
     json_write_string(json, "message", said->message);
     write_pods(json, &entry->pods);
-    span_write_json(json, "span", cluster, entry->gang);
-    json_write_string(json, "reservation", NULL);
+    span_write_json(json, "span", report->cluster, entry->gang);
+    write_reservation(json, &report->reservation, entry->gang);
+    write_expected_start(json, entry);
     json_open_array(json, "warnings");
     for (size_t i = 0; i < facts->warning_count; i++)
         json_write_string(json, NULL, facts->warnings[i]);
@@ -114,7 +159,7 @@ void plan_report_write_json(struct json_writer *json, const struct plan_report *
 {
     json_open_array(json, "gangs");
     for (size_t i = 0; i < report->gang_count; i++)
-        write_gang(json, report->cluster, &report->gangs[i]);
+        write_gang(json, report, &report->gangs[i]);
     json_close_array(json);
     json_open_array(json, "evictions");
     for (size_t i = 0; i < report->plan->action_count; i++) {

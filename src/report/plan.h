@@ -10,12 +10,15 @@ struct json_writer;
 struct gang_report {
     const struct gang *gang;
     struct explanation explanation;
+    struct expected_start expected;
     struct list pods; /* Those that the round binds, by rank. */
 };
 
 struct plan_report {
     struct cluster *cluster;
     const struct plan *plan;
+    struct reservation reservation;
+
     struct gang_report *gangs; /* By namespace and name, without those that have ended. */
     size_t gang_count;
 };

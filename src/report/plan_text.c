@@ -4,6 +4,7 @@
 #include "base/buffer.h"
 #include "base/escape.h"
 #include "base/text.h"
+#include "base/timestamp.h"
 #include "model/cluster.h"
 #include "model/ledger.h"
 #include "report/plan.h"
@@ -66,7 +67,29 @@ static void write_nodes(struct buffer *out, const struct list *pods)
         buffer_printf(out, INDENT "and %zu more; -o json lists every pod\n", pods->count - first);
 }
 
-static void write_gang(struct buffer *out, struct cluster *cluster, const struct gang_report *entry)
+static void write_outlook(struct buffer *out, const struct reservation *reservation,
+                          const struct gang_report *entry)
+{
+    const struct expected_start *expected = &entry->expected;
+
+    if (expected->place == 0 && expected->certainty == START_UNKNOWN)
+        return;
+    buffer_add(out, INDENT "start: ");
+    if (expected->certainty == START_UNKNOWN) {
+        buffer_add(out, "unknown");
+    } else {
+        buffer_add(out, expected->certainty == START_PROMISE ? "promised for " : "estimated at ");
+        timestamp_write(out, expected->time);
+    }
+    if (reservation->gang == entry->gang) {
+        buffer_printf(out, "; room is held for it on %zu node%s", reservation->node_count,
+                      plural((int64_t)reservation->node_count));
+    }
+    buffer_add(out, "\n");
+}
+
+static void write_gang(struct buffer *out, const struct plan_report *report,
+                       const struct gang_report *entry)
 {
     const struct gang_facts *facts = &entry->gang->facts;
     const struct explanation *said = &entry->explanation;
@@ -81,9 +104,10 @@ static void write_gang(struct buffer *out, struct cluster *cluster, const struct
         buffer_printf(out, "%s\n" INDENT, reason_name(said->reason));
     escape_terminal(out, said->message);
     buffer_add(out, "\n");
-    if (entry->pods.count && span_write_crossing(&crossing, cluster, entry->gang))
+    if (entry->pods.count && span_write_crossing(&crossing, report->cluster, entry->gang))
         write_note(out, "it ", buffer_text(&crossing));
     write_nodes(out, &entry->pods);
+    write_outlook(out, &report->reservation, entry);
     for (size_t i = 0; i < facts->warning_count; i++)
         write_note(out, "warning: ", facts->warnings[i]);
     buffer_free(&crossing);
@@ -98,7 +122,7 @@ void plan_report_write_text(struct buffer *out, const struct plan_report *report
 
         for (size_t i = 0; i < report->gang_count; i++) {
             if (report->gangs[i].explanation.decision == sections[s].decision) {
-                write_gang(out, report->cluster, &report->gangs[i]);
+                write_gang(out, report, &report->gangs[i]);
                 count++;
             }
         }

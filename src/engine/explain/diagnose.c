@@ -2,6 +2,7 @@
 
 #include "base/arena.h"
 #include "base/buffer.h"
+#include "base/timestamp.h"
 #include "engine/choose.h"
 #include "engine/explain/shortage.h"
 #include "engine/explain/volumes.h"
@@ -65,6 +66,43 @@ static struct obstacle check_now(struct engine *engine, const struct life *life,
         "enough is free in sum, but the search found no placement in the steps that it may take"};
 }
 
+static bool fits_with(struct engine *engine, struct demand demand, struct access access)
+{
+    demand.request.access = access;
+    return choose_if(engine, &demand).answer.verdict == VERDICT_FITS;
+}
+
+static const char *held_for_holder(struct engine *engine)
+{
+    const struct promise *promise = &engine->promise;
+    const struct gang_facts *holder = &promise->holder->gang->facts;
+    struct buffer message = {0};
+
+    buffer_printf(&message, "the room is held for %s/%s, ", holder->namespace, holder->name);
+    if (promise->start == TIME_NEVER) {
+        buffer_add(&message, "whose start is not known, since gangs in its way have no time limit");
+    } else {
+        buffer_add(&message, "and it is not sure to end before that starts at ");
+        timestamp_write(&message, promise->start);
+    }
+    return buffer_finish(&message, engine->scratch);
+}
+
+/* Returns the obstacle if the demand would fit, but for room that is held for later. */
+static struct obstacle check_held_room(struct engine *engine, const struct demand *demand,
+                                       struct access access)
+{
+    struct access open = {.confined = access.confined};
+
+    if ((!access.heeds_bookings && !access.barred) || fits_with(engine, *demand, access) ||
+        !fits_with(engine, *demand, open))
+        return (struct obstacle){0};
+    open.barred = access.barred;
+    if (access.heeds_bookings && fits_with(engine, *demand, open))
+        return (struct obstacle){REASON_RESERVED, held_for_holder(engine)};
+    return (struct obstacle){REASON_RESERVED, windows_describe(engine, access.barred)};
+}
+
 struct obstacle diagnose(struct engine *engine, const struct life *life,
                          const struct demand *demand)
 {
@@ -73,10 +111,14 @@ struct obstacle diagnose(struct engine *engine, const struct life *life,
     layout_resolve(&plain.request.layout, &life->gang->facts.rules,
                    cluster_topology(engine->cluster), false, engine->scratch);
 
+    plain.request.access = (struct access){.confined = demand->request.access.confined};
+
     struct obstacle found = volumes_diagnose(engine, &plain);
 
     if (found.reason == REASON_NONE)
         found = check_empty_cluster(engine, plain);
+    if (found.reason == REASON_NONE)
+        found = check_held_room(engine, &plain, demand->request.access);
     if (found.reason != REASON_NONE)
         return found;
 

@@ -27,7 +27,7 @@ static struct obstacle diagnose_in_line(struct engine *engine, const struct life
     struct line *line = life->line;
     uint64_t revision = engine->cluster->ledger->revision;
 
-    if (!line || !line->refusal.shapes.count)
+    if (!line || !line->refusal.shapes.count || life == engine->promise.holder)
         return diagnose(engine, life, demand);
     if (!line->message || line->explained_revision != revision) {
         struct obstacle found = diagnose(engine, life, demand);
@@ -85,12 +85,15 @@ static struct explanation explain(struct buffer *out, struct engine *engine,
     struct explanation said = {.decision = DECISION_WAIT};
 
     if (life->state == GANG_STOPPING) {
-        buffer_add(out, life->setback);
+        buffer_add(out, life->setback ? life->setback : "it ran past its time limit");
         said.decision = DECISION_RELEASE;
     } else if (life->shortfall.claiming) {
         buffer_add(out, "it is completed as soon as the pods that are leaving its nodes have gone");
         said.decision = DECISION_PREEMPT;
-    } else if (life->state == GANG_ENDED) {
+    } else if (life == engine->promise.holder && engine->promise.imminent) {
+        buffer_add(out, "it starts as soon as the pods that are leaving its nodes have gone");
+        said.decision = DECISION_PREEMPT;
+    } else if (life->state == GANG_ENDED && !life->record.ended) {
         buffer_add(out, "its pods have succeeded");
         said.decision = DECISION_RUNNING;
     } else if (roster.preparing > 0 || roster.binding > 0) {

@@ -28,6 +28,8 @@ static bool is_usable(const struct survey *survey, int position)
 {
     if (!exclusions_within_pin(survey->topology, &survey->demand->request.layout, position))
         return false;
+    if (~survey->topology->nodes[position]->windows & survey->demand->request.access.confined)
+        return false;
     for (size_t i = 0; i < survey->shapes.count; i++) {
         const struct shape *shape = survey->shapes.items[i];
 
@@ -139,7 +141,7 @@ static bool write_shortage_in_sum(struct survey *survey)
 static int slots_at(const struct survey *survey, const struct shape *shape, int position)
 {
     const struct request *request = &survey->demand->request;
-    struct asker asker = {request->gang, request->layout.exclusive};
+    struct asker asker = {request->gang, request->layout.exclusive, request->access};
 
     return fit_slots(survey->ledger, shape, survey->topology->nodes[position], asker);
 }

@@ -15,7 +15,7 @@ struct buffer;
 struct pod_set;
 struct problem;
 
-#define FILTER_TYPES_MAX 8
+#define FILTER_TYPES_MAX 12
 
 /* Each filter's own state begins with this. */
 struct filter {

@@ -3,6 +3,7 @@
 #include "base/arena.h"
 #include "engine/choose.h"
 #include "engine/life/life.h"
+#include "engine/life/limit.h"
 #include "engine/life/review.h"
 #include "engine/life/roster.h"
 #include "engine/state.h"
@@ -61,6 +62,9 @@ void commit_reserve(struct engine *engine, struct life *life, const struct choic
     else
         list_add(&engine->placed, life);
     seats_release(&life->seats, engine->cluster);
+    if (engine->promise.holder == life)
+        promise_drop(engine);
+    limit_begin(engine, life);
     for (int i = 0; i < choice->count; i++) {
         struct pod *pod = choice->members[i].pod;
         struct hold hold = {
@@ -69,6 +73,7 @@ void commit_reserve(struct engine *engine, struct life *life, const struct choic
             .shape = pod->facts.shape,
             .pod = pod,
             .gang = gang,
+            .until = gang->ends_at,
             .exclusive = gang->facts.rules.exclusive,
         };
 

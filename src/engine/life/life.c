@@ -59,12 +59,15 @@ struct life *life_get(struct engine *engine, const char *key)
 
 void life_destroy(struct engine *engine, struct life *life)
 {
+    if (engine->promise.holder == life)
+        promise_drop(engine);
     life_withdraw(engine, life);
     life_sleep(engine, life);
     life_start_over(engine, life);
     life_forgive_nodes(engine, life);
     if (life->gang) {
         commit_drop_holds(engine, life, true);
+        cluster_retime_gang(engine->cluster, life->gang, 0);
         life->gang->life = NULL;
     }
     map_remove(&engine->lives, life->key);
@@ -83,6 +86,13 @@ void life_withdraw(struct engine *engine, struct life *life)
         engine->repairs_changed = true;
     }
     life->in_repair = false;
+    if (life->is_movable) {
+        struct life *moved = list_swap_out(&engine->movables, life->movable_index);
+
+        if (moved)
+            moved->movable_index = life->movable_index;
+    }
+    life->is_movable = false;
 }
 
 void life_sleep(struct engine *engine, struct life *life)
@@ -105,13 +115,14 @@ static bool records_equal(const struct gang_record *a, const struct gang_record 
 {
     return a->admitted == b->admitted && a->succeeded == b->succeeded &&
            a->failures == b->failures && a->queued == b->queued && a->started == b->started &&
-           a->retry_at == b->retry_at;
+           a->retry_at == b->retry_at && a->limit == b->limit && a->ended == b->ended;
 }
 
-/* A gang of one cannot be partly bound, so its pod says all, unless it was set back. */
+/* A gang of one cannot be partly bound, so its pod says all, unless it was set back or has a limit.
+ */
 static bool is_worth_keeping(const struct life *life)
 {
-    return life->record.queued || life->record.failures ||
+    return life->record.queued || life->record.failures || life->record.limit ||
            (life->gang && life->gang->facts.minimum > 1);
 }
 
@@ -156,6 +167,8 @@ void life_start_over(struct engine *engine, struct life *life)
     life->shortfall = (struct shortfall){0};
     life->record.admitted = 0;
     life->record.started = 0;
+    life->record.limit = 0;
+    life->warned_of_end = false;
     life->whole_since = 0;
 }
 

@@ -57,6 +57,8 @@ struct life {
     struct line *line;
     size_t line_index;
     bool in_repair;
+    bool is_movable; /* It is among the engine's movables, at this index. */
+    size_t movable_index;
     bool alone;     /* What was found for gangs like it does not hold for it. */
     bool impatient; /* No domain of its preferred level could ever hold it. */
 
@@ -64,6 +66,8 @@ struct life {
     struct shortfall shortfall;
     struct seats seats;
     int64_t whole_since;
+    bool warned_of_end;
+    struct expected_start expected; /* While the engine `is_forecast`, if it is in line. */
 
     struct map departed; /* The names of members that succeeded and were deleted. */
     int departed_before; /* As many more did under an earlier leader. */
@@ -84,7 +88,7 @@ struct life *life_get(struct engine *engine, const char *key);
 /* Gives back all room that the life holds, and frees it. */
 void life_destroy(struct engine *engine, struct life *life);
 
-/* Takes the life out of its line and off the repairs. */
+/* Takes the life out of its line, and off the repairs and the movables. */
 void life_withdraw(struct engine *engine, struct life *life);
 
 /* Has the life reviewed at `time`, unless it is to be sooner. */

@@ -72,7 +72,7 @@ static void take_levels(struct engine *engine)
     if (text_compare(engine->level_names, buffer_text(&names)) != 0) {
         free(engine->level_names);
         engine->level_names = xstrdup(buffer_text(&names));
-        engine_configure(engine, &engine->settings);
+        engine_touch_all(engine);
     }
     buffer_free(&names);
 }

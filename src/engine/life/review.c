@@ -10,6 +10,7 @@
 #include "engine/explain/span.h"
 #include "engine/life/commit.h"
 #include "engine/life/life.h"
+#include "engine/life/limit.h"
 #include "engine/life/members.h"
 #include "engine/life/roster.h"
 #include "engine/life/shortfall.h"
@@ -140,7 +141,9 @@ static void decide(struct engine *engine, struct life *life, const struct roster
 
     if (life->state == GANG_STOPPING && !stop_is_done(engine, life, roster))
         return;
-    if (roster_is_whole(life, roster, roster_owed_minimum(life))) {
+    if (life->record.ended) {
+        life->state = stop_is_done(engine, life, roster) ? GANG_ENDED : GANG_STOPPING;
+    } else if (roster_is_whole(life, roster, roster_owed_minimum(life))) {
         review_whole(engine, life, roster);
     } else if (has_begun && !is_beyond_judging(life)) {
         shortfall_review(engine, life, roster);
@@ -166,6 +169,7 @@ void review(struct engine *engine, struct life *life)
 
     life->record.succeeded = (int)min64(roster.succeeded, life->gang->facts.minimum);
     decide(engine, life, &roster);
+    limit_review(engine, life, &roster);
     if (life->record.retry_at > engine->now)
         life_wake_by(engine, life, life->record.retry_at);
     life_save(engine, life);

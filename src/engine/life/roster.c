@@ -28,6 +28,7 @@ static bool comes_first(const struct pod *a, const struct pod *b)
 
 static void count_unbound(struct roster *roster, const struct pod *pod)
 {
+    roster->uncontrolled += !pod->facts.controlled;
     roster->newest = max64(roster->newest, pod->facts.created);
     if (pod->hold) {
         roster->binding += pod->hold->kind == HOLD_BINDING;

@@ -17,7 +17,8 @@ struct roster {
     int succeeded; /* Those that count toward the minimum, deleted ones included. */
     int unstarted; /* Of the bound, those still pending. */
     int bare; /* Of the bound, those that Muster may not delete, or nothing would make again. */
-    int lost; /* Failed or terminating. */
+    int uncontrolled;        /* Of the unbound, those that nothing would make again. */
+    int lost;                /* Failed or terminating. */
     int64_t start;           /* Of the bound, the earliest start; 0 if there are none. */
     int64_t newest;          /* When the last unbound member was created. */
     int64_t grace_ends;      /* The last deletion deadline that is still ahead, or 0. */

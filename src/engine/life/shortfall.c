@@ -81,6 +81,7 @@ void shortfall_review(struct engine *engine, struct life *life, const struct ros
     if (has_lost_its_claim(engine, life) && !is_under_way) {
         seats_clear(&life->seats, engine->cluster);
         life->shortfall.claiming = false;
+        life->cause = CAUSE_ROLLBACK;
         stop_members(engine, life);
         line_join(&engine->waiting, engine, life, roster);
         return;

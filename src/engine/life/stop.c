@@ -15,8 +15,8 @@ static void evict_members(struct engine *engine, struct life *life, const struct
     for (size_t i = 0; i < pods->count && !engine->settings.paused; i++) {
         struct pod *pod = pods->items[i];
 
-        if (!pod_is_active(pod) || !pod->facts.evictable || !pod->facts.controlled ||
-            pod->eviction_asked)
+        if (!pod_is_active(pod) || !pod->facts.evictable ||
+            (!pod->facts.controlled && !life->record.ended) || pod->eviction_asked)
             continue;
         pod->eviction_asked = true;
         engine_act(engine, (struct action){
@@ -24,7 +24,7 @@ static void evict_members(struct engine *engine, struct life *life, const struct
                                .gang = life->gang,
                                .pod = pod,
                                .node = pod->node,
-                               .cause = life->cause,
+                               .cause = life->record.ended ? CAUSE_TIME_LIMIT : life->cause,
                                .beneficiary = beneficiary,
                                .message = arena_strdup(engine->arena, why),
                            });
@@ -43,6 +43,7 @@ void stop_gang(struct engine *engine, struct life *life, struct stop stop)
     life_withdraw(engine, life);
     commit_cancel(engine, life);
     life_start_over(engine, life);
+    cluster_retime_gang(engine->cluster, life->gang, engine->now);
     life->state = GANG_STOPPING;
     life->attempt.unannounced = false;
     life->record.queued = life->standing.queued;
@@ -62,5 +63,11 @@ void stop_gang(struct engine *engine, struct life *life, struct stop stop)
 bool stop_is_done(struct engine *engine, struct life *life, const struct roster *roster)
 {
     stop_members(engine, life);
-    return roster->bound == roster->bare && roster->binding == 0;
+    for (size_t i = 0; i < life->gang->pods.count; i++) {
+        const struct pod *pod = life->gang->pods.items[i];
+
+        if (pod_is_active(pod) && (pod->eviction_asked || engine->settings.paused))
+            return false;
+    }
+    return roster->binding == 0;
 }

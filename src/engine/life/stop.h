@@ -16,7 +16,8 @@ struct stop {
 /* Begins to stop a gang. */
 void stop_gang(struct engine *engine, struct life *life, struct stop stop);
 
-/* Asks for the eviction of each bound member that a controller will make again, once. */
+/* Asks for the eviction of each bound member that a controller will make again, or of each if the
+ * gang has ended. Asks once. */
 void stop_members(struct engine *engine, struct life *life);
 
 /* Goes on stopping a gang, also members whose binds land late, and returns whether that is done. */

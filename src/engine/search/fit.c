@@ -43,6 +43,51 @@ static bool excludes(const struct hold *hold, struct asker asker)
     return hold->exclusive || (asker.exclusive && hold_is_of_a_job(hold));
 }
 
+/* Returns what is left of a resource once the node's bookings have begun. */
+static int64_t left_beside_bookings(const struct ledger *ledger, const struct node *node,
+                                    const char *resource)
+{
+    const struct account *account = &ledger->accounts[node->id];
+    const struct hold *first = account->booked.items[0];
+    int64_t left = ledger_free(ledger, node, resource);
+
+    for (size_t i = 0; i < account->holds.count; i++) {
+        const struct hold *hold = account->holds.items[i];
+
+        if (hold->until && hold->until <= first->from)
+            left = add_saturating(left, amounts_get(&hold->shape->requests, resource));
+    }
+    for (size_t i = 0; i < account->booked.count; i++) {
+        const struct hold *booking = account->booked.items[i];
+
+        left = add_saturating(left, -amounts_get(&booking->shape->requests, resource));
+    }
+    return left;
+}
+
+static int fit_bookings(const struct ledger *ledger, const struct shape *shape,
+                        const struct node *node, struct asker asker)
+{
+    const struct list *booked = &ledger->accounts[node->id].booked;
+    int64_t slots = SLOTS_MAX;
+
+    if (!asker.access.heeds_bookings || booked->count == 0)
+        return SLOTS_MAX;
+    for (size_t i = 0; i < booked->count; i++) {
+        const struct hold *booking = booked->items[i];
+
+        if (excludes(booking, asker) || fit_ports_clash(shape, booking->shape))
+            return 0;
+    }
+    for (size_t i = 0; i < shape->requests.count && slots > 0; i++) {
+        const struct amount *request = &shape->requests.items[i];
+
+        slots =
+            min64(slots, left_beside_bookings(ledger, node, request->resource) / request->value);
+    }
+    return (int)max64(slots, 0);
+}
+
 int fit_neighbours(const struct ledger *ledger, const struct shape *shape, const struct node *node,
                    struct asker asker)
 {
@@ -50,13 +95,15 @@ int fit_neighbours(const struct ledger *ledger, const struct shape *shape, const
     bool may_clash = account->exclusive_holds || (asker.exclusive && account->job_holds) ||
                      (shape->port_count && account->port_holds);
 
+    if ((node->windows & asker.access.barred) || (~node->windows & asker.access.confined))
+        return 0;
     for (size_t i = 0; may_clash && i < account->holds.count; i++) {
         const struct hold *hold = account->holds.items[i];
 
         if (excludes(hold, asker) || fit_ports_clash(shape, hold->shape))
             return 0;
     }
-    return shape->port_count ? 1 : SLOTS_MAX;
+    return (int)min64(shape->port_count ? 1 : SLOTS_MAX, fit_bookings(ledger, shape, node, asker));
 }
 
 int fit_slots(const struct ledger *ledger, const struct shape *shape, const struct node *node,

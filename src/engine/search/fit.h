@@ -1,7 +1,7 @@
 /* How many pods of a shape one node has room for, going by what is on that node alone. */
 #pragma once
 
-#include <stdbool.h>
+#include "engine/search/search.h"
 
 struct gang;
 struct host_port;
@@ -16,12 +16,13 @@ struct shape;
 struct asker {
     const struct gang *gang; /* NULL for a gang that holds nothing. */
     bool exclusive;
+    struct access access;
 };
 
 /* Returns how many pods of the shape the node's free resources hold, up to SLOTS_MAX. */
 int fit_resources(const struct ledger *ledger, const struct shape *shape, const struct node *node);
 
-/* Returns the most pods that host ports and exclusive gangs allow there: 0, 1 or SLOTS_MAX. */
+/* Returns the most pods that host ports, exclusive gangs, windows and bookings allow there. */
 int fit_neighbours(const struct ledger *ledger, const struct shape *shape, const struct node *node,
                    struct asker asker);
 

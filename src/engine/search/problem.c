@@ -123,7 +123,9 @@ void problem_open(struct problem *problem, struct searcher *searcher, const stru
         .ledger = searcher->ledger,
         .topology = cluster_topology(searcher->ledger->cluster),
         .request = request,
-        .asker = {.gang = request->gang, .exclusive = request->layout.exclusive},
+        .asker = {.gang = request->gang,
+                  .exclusive = request->layout.exclusive,
+                  .access = request->access},
         .use = searcher->use,
         .widest = CLUSTER_LEVEL,
     };

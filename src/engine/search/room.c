@@ -4,7 +4,7 @@
 
 #include "base/arena.h"
 #include "base/number.h"
-#include "engine/search/fit.h"
+
 #include "model/cluster.h"
 #include "model/ledger.h"
 
@@ -17,7 +17,7 @@ enum {
 struct cached_room {
     struct room *room;
     const struct shape *shape;
-    bool exclusive;
+    struct asker asker;
     uint64_t seen; /* The ledger's `touched` clock when it last caught up. */
 };
 
@@ -118,8 +118,8 @@ static void refresh(const struct cached_room *cached, const struct ledger *ledge
                     const char *main_resource)
 {
     const struct node *node = cached->room->topology->nodes[position];
-    struct asker asker = {.exclusive = cached->exclusive};
-    struct offer offer = {.slots = fit_slots(ledger, cached->shape, node, asker)};
+
+    struct offer offer = {.slots = fit_slots(ledger, cached->shape, node, cached->asker)};
 
     if (offer.slots) {
         offer.spare = ledger_free(ledger, node, main_resource);
@@ -128,7 +128,8 @@ static void refresh(const struct cached_room *cached, const struct ledger *ledge
     room_set(cached->room, position, offer);
 }
 
-static struct cached_room *build(struct ledger *ledger, const struct shape *shape, bool exclusive)
+static struct cached_room *build(struct ledger *ledger, const struct shape *shape,
+                                 struct asker asker)
 {
     const struct topology *topology = cluster_topology(ledger->cluster);
     struct arena *arena = arena_create();
@@ -139,7 +140,7 @@ static struct cached_room *build(struct ledger *ledger, const struct shape *shap
     *cached = (struct cached_room){
         .room = room_create(arena, topology),
         .shape = shape,
-        .exclusive = exclusive,
+        .asker = {.exclusive = asker.exclusive, .access = asker.access},
         .seen = ledger->touched.clock,
     };
     sharing_lend(&shape->sharing, arena);
@@ -165,6 +166,12 @@ static void catch_up(struct cached_room *cached, const struct ledger *ledger)
     cached->seen = touched->clock;
 }
 
+static bool ask_alike(const struct asker *a, const struct asker *b)
+{
+    return a->exclusive == b->exclusive && a->access.heeds_bookings == b->access.heeds_bookings &&
+           a->access.barred == b->access.barred && a->access.confined == b->access.confined;
+}
+
 static void evict(struct rooms *rooms, struct cached_room *cached)
 {
     list_remove(&rooms->cached, cached);
@@ -173,14 +180,14 @@ static void evict(struct rooms *rooms, struct cached_room *cached)
 
 /* The list runs from the room that was least recently used to the one that was most. */
 const struct room *rooms_get(struct rooms *rooms, struct ledger *ledger, const struct shape *shape,
-                             bool exclusive)
+                             struct asker asker)
 {
     struct list *list = &rooms->cached;
 
     for (size_t i = list->count; i > 0; i--) {
         struct cached_room *cached = list->items[i - 1];
 
-        if (cached->shape == shape && cached->exclusive == exclusive) {
+        if (cached->shape == shape && ask_alike(&cached->asker, &asker)) {
             list_remove(list, cached);
             list_add(list, cached);
             catch_up(cached, ledger);
@@ -190,7 +197,7 @@ const struct room *rooms_get(struct rooms *rooms, struct ledger *ledger, const s
     if (list->count >= CACHED_ROOMS_MAX || list->count * ledger->node_capacity > CACHED_NODES)
         evict(rooms, list->items[0]);
 
-    struct cached_room *cached = build(ledger, shape, exclusive);
+    struct cached_room *cached = build(ledger, shape, asker);
 
     list_add(list, cached);
     return cached->room;

@@ -5,6 +5,7 @@
 #pragma once
 
 #include "base/list.h"
+#include "engine/search/fit.h"
 #include "model/topology.h"
 
 struct ledger;
@@ -54,7 +55,7 @@ struct amount room_main_request(const struct shape *shape);
 
 /* Returns the shape's room for a gang that holds nothing. It lasts until the next call. */
 const struct room *rooms_get(struct rooms *rooms, struct ledger *ledger, const struct shape *shape,
-                             bool exclusive);
+                             struct asker asker);
 
 /* Empties the cache, as is needed when the topology has changed. */
 void rooms_clear(struct rooms *rooms);

@@ -224,6 +224,8 @@ static void describe_placement(const struct problem *problem, struct answer *ans
 {
     int count = problem->request->member_count;
 
+    answer->surplus = problem->room->spare[CLUSTER_LEVEL][0] -
+                      problem->units * room_main_request(problem->unit).value;
     answer->nodes = arena_alloc(arena, count, sizeof(void *));
     for (int member = 0; member < count; member++)
         answer->nodes[member] = problem->topology->nodes[problem->best.positions[member]];

@@ -38,6 +38,13 @@ struct layout {
     bool exclusive;
 };
 
+/* Which room that is booked for later a request must leave alone. Zeroed, it is none. */
+struct access {
+    bool heeds_bookings; /* It lasts beyond the start of the ledger's HOLD_BOOKED holds. */
+    uint64_t barred;     /* The windows whose nodes it must keep off. */
+    uint64_t confined;   /* The window whose nodes it must stay on, or 0. */
+};
+
 struct member {
     struct pod *pod;
     int segment;       /* Members with the same number share a domain; -1 for none. */
@@ -47,6 +54,7 @@ struct member {
 struct request {
     const struct gang *gang;
     struct layout layout;
+    struct access access;
     const struct member *members; /* To be placed, in the order of their ranks. */
     int member_count;
     const struct member *anchors; /* Those that have nodes. The others join them. */
@@ -59,9 +67,11 @@ struct request {
 struct answer {
     enum verdict verdict;
     struct node **nodes; /* If it fits: for each member. */
-    bool widens;       /* It takes a domain, wider than a node, where it has no anchor or haunt. */
-    int missing;       /* If not: at least this many more of its pods must find room first. */
-    bool particular;   /* The verdict rests on more than room, and so holds for this gang only. */
+    bool widens;     /* It takes a domain, wider than a node, where it has no anchor or haunt. */
+    int64_t surplus; /* What is left, of the resource that counts most, where its pods could go. */
+    int missing;     /* If not: at least this many more of its pods must find room first. */
+    bool particular; /* The verdict rests on more than room, and so holds for this gang only. */
+    bool fragile;    /* It holds for gangs like this one, but any change may void it. */
     const char *blame; /* The constraint that this is most likely due to, or NULL. */
     int64_t steps;
 };

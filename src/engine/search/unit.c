@@ -205,6 +205,6 @@ void unit_choose(struct problem *problem)
         problem->room = own_room(problem, lead);
         return;
     }
-    problem->room = rooms_get(&problem->searcher->rooms, problem->ledger, problem->unit,
-                              problem->asker.exclusive);
+    problem->room =
+        rooms_get(&problem->searcher->rooms, problem->ledger, problem->unit, problem->asker);
 }

@@ -1,0 +1,59 @@
+#include "engine/reserve/backfill.h"
+
+#include "engine/life/life.h"
+#include "engine/reserve/outlook.h"
+#include "engine/state.h"
+#include "model/cluster.h"
+#include "model/ledger.h"
+
+static struct outlook outlook_beside(struct engine *engine, const struct demand *demand,
+                                     const struct choice *choice)
+{
+    struct ledger *ledger = engine->cluster->ledger;
+    struct life *holder = engine->promise.holder;
+    struct roster roster = roster_take(holder, engine->now);
+    struct demand held = demand_make(engine, holder, &roster, FOR_ADMISSION);
+    size_t mark = ledger_mark(ledger);
+
+    for (int i = 0; i < choice->count; i++) {
+        ledger_add(ledger, &(struct hold){
+                               .kind = HOLD_PREPARING,
+                               .node = choice->answer.nodes[i],
+                               .shape = choice->members[i].pod->facts.shape,
+                               .pod = choice->members[i].pod,
+                               .gang = demand->request.gang,
+                               .exclusive = demand->request.layout.exclusive,
+                           });
+    }
+
+    struct outlook outlook = outlook_at(engine, holder, &held, engine->promise.start);
+
+    ledger_undo(ledger, mark);
+    return outlook;
+}
+
+bool backfill_make_way(struct engine *engine, struct demand *demand, struct choice *choice)
+{
+    if (!demand->request.access.heeds_bookings ||
+        choice->answer.missing > promise_slack(engine, demand->ready[0].pod->facts.shape))
+        return false;
+    demand->request.access.heeds_bookings = false;
+
+    struct choice heedless = choose_if(engine, demand);
+
+    if (heedless.answer.verdict != VERDICT_FITS) {
+        *choice = heedless;
+        return false;
+    }
+
+    struct outlook outlook = outlook_beside(engine, demand, &heedless);
+
+    if (!outlook.found) {
+        demand->request.access.heeds_bookings = true;
+        choice->answer.fragile = true;
+        return false;
+    }
+    promise_book(engine, &outlook);
+    *choice = heedless;
+    return true;
+}

@@ -1,0 +1,323 @@
+#include "engine/reserve/promise.h"
+
+#include "base/arena.h"
+#include "base/number.h"
+#include "base/timestamp.h"
+#include "engine/life/life.h"
+#include "engine/order.h"
+#include "engine/reserve/drain.h"
+#include "engine/search/room.h"
+#include "engine/state.h"
+#include "engine/victims.h"
+#include "model/cluster.h"
+#include "model/ledger.h"
+
+#define OVERDUE (2 * MINUTE) /* A hold that outlasts its end by this much has no known end. */
+#define HOPELESS_FOR (5 * MINUTE)
+#define TIMELINE_CHECK MINUTE
+
+/* A timeline of up to so many holds is cheap enough to follow to its end in every round. */
+enum {
+    SHORT_TIMELINE = 256
+};
+
+bool promise_is_before(const struct engine *engine, const struct terms *terms)
+{
+    const struct promise *promise = &engine->promise;
+
+    if (!promise->holder)
+        return false;
+
+    struct terms own = promise->terms;
+
+    /* Room that was cleared for the holder must not go back to a gang that was cleared out. */
+    if (promise->imminent && (terms->movable || terms->priority <= own.priority))
+        return true;
+    if (terms->is_growth)
+        return true;
+    own.urgency = order_urgency(engine, promise->holder, &own);
+    return order_compare(&own, terms) <= 0;
+}
+
+bool promise_binds(const struct engine *engine, const struct terms *terms)
+{
+    const struct promise *promise = &engine->promise;
+    int64_t end = terms_end(terms, engine->now);
+
+    if (terms->window || !promise_is_before(engine, terms))
+        return false;
+    if (promise->imminent)
+        return true;
+    return !terms->movable && (!end || promise->start == TIME_NEVER || end > promise->start);
+}
+
+int promise_slack(const struct engine *engine, const struct shape *shape)
+{
+    const struct promise *promise = &engine->promise;
+
+    if (promise->surplus <= 0)
+        return 0;
+
+    int64_t each = amounts_get(&shape->requests, promise->terms.size.resource);
+
+    return each ? (int)min64(promise->surplus / each, SLOTS_MAX) : SLOTS_MAX;
+}
+
+static bool is_known(const struct engine *engine, const struct prospect *prospect)
+{
+    return prospect->known && prospect->node_revision == engine->cluster->node_revision;
+}
+
+bool promise_is_wanted(const struct engine *engine, const struct line *line)
+{
+    const struct prospect *prospect = &line->prospect;
+
+    if (engine->settings.blocking == BLOCKING_NOBODY || line->terms.is_growth ||
+        line->terms.window || promise_is_before(engine, &line->terms))
+        return false;
+    return !is_known(engine, prospect) ||
+           (prospect->ever_fits && engine->now >= prospect->hopeless_until);
+}
+
+bool promise_ever_fits(struct engine *engine, struct line *line, const struct demand *demand)
+{
+    if (is_known(engine, &line->prospect))
+        return line->prospect.ever_fits;
+
+    struct demand hopeful = *demand;
+
+    hopeful.request.hopeful = true;
+    hopeful.request.access = (struct access){0};
+
+    struct answer answer =
+        choose(engine_if_empty(engine), &hopeful, demand->need, engine->scratch).answer;
+
+    engine->steps += answer.steps;
+    line->prospect = (struct prospect){
+        .known = true,
+        .ever_fits = answer.verdict != VERDICT_NO,
+        .node_revision = engine->cluster->node_revision,
+    };
+    return line->prospect.ever_fits;
+}
+
+static int compare_bookings(const void *first, const void *second)
+{
+    const struct hold *a = first;
+    const struct hold *b = second;
+
+    if (a->node != b->node)
+        return compare64((int64_t)a->node->id, (int64_t)b->node->id);
+    return compare64((intptr_t)a->shape, (intptr_t)b->shape);
+}
+
+static struct list draft_bookings(struct engine *engine, const struct outlook *outlook)
+{
+    const struct choice *choice = &outlook->choice;
+    const struct gang *gang = engine->promise.holder->gang;
+    struct hold *drafts = arena_alloc(engine->scratch, choice->count, sizeof(*drafts));
+    struct list list = {0};
+
+    for (int i = 0; i < choice->count; i++) {
+        drafts[i] = (struct hold){
+            .kind = HOLD_BOOKED,
+            .node = choice->answer.nodes[i],
+            .shape = choice->members[i].pod->facts.shape,
+            .gang = gang,
+            .exclusive = gang->facts.rules.exclusive,
+            .from = outlook->start == TIME_NEVER ? 0 : outlook->start,
+        };
+        list_add(&list, &drafts[i]);
+    }
+    list_sort(&list, compare_bookings);
+    return list;
+}
+
+/* Bookings that stay are left in place, or the gangs that they refuse would all be tried again. */
+void promise_book(struct engine *engine, const struct outlook *outlook)
+{
+    struct promise *promise = &engine->promise;
+    struct ledger *ledger = engine->cluster->ledger;
+    struct list old = promise->holds;
+    size_t next = 0;
+
+    promise->holds = draft_bookings(engine, outlook);
+    promise->nodes.count = 0;
+    for (size_t i = 0; i < promise->holds.count; i++) {
+        const struct hold *draft = promise->holds.items[i];
+
+        for (; next < old.count && compare_bookings(old.items[next], draft) < 0; next++)
+            ledger_remove(ledger, old.items[next]);
+
+        bool stays = next < old.count && compare_bookings(old.items[next], draft) == 0;
+
+        promise->holds.items[i] = stays ? old.items[next++] : ledger_add(ledger, draft);
+        ledger_set_from(ledger, promise->holds.items[i], draft->from);
+        if (i == 0 || promise->nodes.items[promise->nodes.count - 1] != draft->node)
+            list_add(&promise->nodes, draft->node);
+    }
+    for (; next < old.count; next++)
+        ledger_remove(ledger, old.items[next]);
+    list_free(&old);
+    promise->start = outlook->start;
+    promise->imminent = outlook->imminent;
+    promise->surplus = outlook->start == TIME_NEVER ? 0 : outlook->choice.answer.surplus;
+    promise->check_at = add_saturating(outlook->start, OVERDUE);
+}
+
+static void forget_overdue_ends(struct engine *engine)
+{
+    struct ledger *ledger = engine->cluster->ledger;
+
+    for (struct hold *first;
+         (first = heap_top(&ledger->timeline)) && first->until <= engine->now - OVERDUE;)
+        ledger_set_until(ledger, first, 0);
+}
+
+static struct outlook look_ahead(struct engine *engine, const struct life *life,
+                                 const struct demand *demand)
+{
+    struct promise *promise = &engine->promise;
+    bool is_draining = promise->holder == life && promise->start == TIME_NEVER;
+    struct outlook outlook = {0};
+
+    forget_overdue_ends(engine);
+    if (!is_draining || engine->now >= promise->timeline_at ||
+        engine->cluster->ledger->timeline.items.count <= SHORT_TIMELINE) {
+        outlook = outlook_by_time(engine, life, demand, engine->now);
+        promise->timeline_at = engine->now + TIMELINE_CHECK;
+    }
+    if (!outlook.found)
+        outlook = drain_choose(engine, life, demand);
+    for (int64_t end = windows_next_end(engine, engine->now); !outlook.found && end != TIME_NEVER;
+         end = windows_next_end(engine, end))
+        outlook = outlook_by_time(engine, life, demand, end);
+    return outlook;
+}
+
+static struct list fillers_under(struct engine *engine, const struct life *holder,
+                                 const struct choice *choice)
+{
+    struct list fillers = {0};
+
+    for (int i = 0; i < choice->count; i++) {
+        const struct list *holds =
+            &engine->cluster->ledger->accounts[choice->answer.nodes[i]->id].holds;
+
+        for (size_t j = 0; j < holds->count; j++) {
+            const struct gang *gang = ((const struct hold *)holds->items[j])->gang;
+
+            if (gang && gang->life && outlook_is_filler(gang->life, holder) &&
+                !list_has(&fillers, gang->life))
+                list_add(&fillers, gang->life);
+        }
+    }
+    list_sort(&fillers, life_compare);
+    return fillers;
+}
+
+static void evict_fillers(struct engine *engine, const struct demand *demand,
+                          struct outlook *outlook)
+{
+    const struct life *holder = engine->promise.holder;
+    const struct gang_facts *facts = &holder->gang->facts;
+    struct list fillers = fillers_under(engine, holder, &outlook->choice);
+    struct choice choice = victims_choose(engine, demand, &fillers);
+    struct stop stop = {
+        .cause = CAUSE_RESERVATION,
+        .why = arena_printf(engine->scratch,
+                            "it is movable, and gives back room that was held for %s/%s",
+                            facts->namespace, facts->name),
+        .beneficiary = holder->gang,
+    };
+
+    if (choice.answer.verdict != VERDICT_FITS) { /* Fillers on other nodes repel it. */
+        for (size_t i = 0; i < engine->movables.count; i++) {
+            struct life *life = engine->movables.items[i];
+
+            if (outlook_is_filler(life, holder) && !list_has(&fillers, life))
+                list_add(&fillers, life);
+        }
+        choice = victims_choose(engine, demand, &fillers);
+    }
+    if (choice.answer.verdict == VERDICT_FITS) {
+        outlook->choice = choice;
+        victims_stop(engine, &fillers, stop);
+    }
+    list_free(&fillers);
+}
+
+void promise_make(struct engine *engine, struct life *life, const struct demand *demand,
+                  enum verdict verdict)
+{
+    struct promise *promise = &engine->promise;
+    bool is_blocked = promise_ever_fits(engine, life->line, demand) && verdict == VERDICT_NO &&
+                      life->shunned.count == 0;
+    struct outlook outlook = is_blocked ? look_ahead(engine, life, demand) : (struct outlook){0};
+
+    if (!outlook.found) {
+        life->line->prospect.hopeless_until = engine->now + HOPELESS_FOR;
+        if (promise->holder == life)
+            promise_drop(engine);
+        return;
+    }
+    if (promise->holder != life)
+        promise_drop(engine);
+    promise->holder = life;
+    promise->terms = demand->terms;
+    if (outlook.at_once)
+        evict_fillers(engine, demand, &outlook);
+    promise_book(engine, &outlook);
+    promise->freed_clock = engine->cluster->ledger->freed.clock;
+    promise->revision = engine->cluster->ledger->revision;
+}
+
+void promise_check_holder(struct engine *engine)
+{
+    const struct life *holder = engine->promise.holder;
+
+    if (holder && (!holder->line || holder->line->terms.window || holder->line->terms.is_growth))
+        promise_drop(engine);
+}
+
+bool promise_is_stale(const struct engine *engine)
+{
+    const struct promise *promise = &engine->promise;
+
+    return promise->holder && (promise->revision != engine->cluster->ledger->revision ||
+                               engine->now >= promise->check_at);
+}
+
+void promise_settle(struct engine *engine)
+{
+    if (!engine->plan.unfinished)
+        engine->promise.revision = engine->cluster->ledger->revision;
+}
+
+int64_t promise_next_time(const struct engine *engine)
+{
+    return engine->promise.holder ? engine->promise.check_at : TIME_NEVER;
+}
+
+void promise_drop(struct engine *engine)
+{
+    struct promise *promise = &engine->promise;
+
+    while (promise->holds.count)
+        ledger_remove(engine->cluster->ledger, list_pop(&promise->holds));
+    list_free(&promise->holds);
+    list_free(&promise->nodes);
+    *promise = (struct promise){.timeline_at = promise->timeline_at};
+}
+
+struct reservation engine_reservation(const struct engine *engine)
+{
+    const struct promise *promise = &engine->promise;
+
+    return (struct reservation){
+        .gang = promise->holder ? promise->holder->gang : NULL,
+        .start = promise->start,
+        .nodes = (const struct node *const *)promise->nodes.items,
+        .node_count = promise->nodes.count,
+    };
+}
