@@ -186,10 +186,33 @@ static bool fits(const struct workload *workload, int count)
     return false;
 }
 
+static int lack_of(const struct workload *workload)
+{
+    return workload->ended
+               ? 0
+               : workload->minimum - workload->succeeded - workload_count(workload).holding;
+}
+
+/* Returns the most room, in the workload's pods, that may be held for one other gang that is
+ * blocked: a whole machine for each of that gang's pods. */
+static int room_held_from(const struct workload *workload)
+{
+    const struct stage *stage = workload->stage;
+    int most = 0;
+
+    for (int i = 0; i < stage->workload_count; i++) {
+        const struct workload *other = &stage->workloads[i];
+
+        if (other != workload && lack_of(other) > 0 && !fits(other, lack_of(other)))
+            most = (int)max64(most, lack_of(other) * (GPUS_PER_MACHINE / workload->gpus));
+    }
+    return most;
+}
+
 static const char *workload_unsettled(const struct workload *workload)
 {
     struct headcount count = workload_count(workload);
-    int lacking = workload->minimum - workload->succeeded - count.holding;
+    int lacking = lack_of(workload);
 
     for (size_t i = 0; i < workload->members.count; i++) {
         const struct member *member = workload->members.items[i];
@@ -206,7 +229,7 @@ static const char *workload_unsettled(const struct workload *workload)
         return "is still suspended";
     if (workload->owner != OWNER_NONE && workload->partial_since != TIME_NEVER)
         return "is partly bound";
-    if (lacking > 0 && fits(workload, lacking))
+    if (lacking > 0 && fits(workload, lacking + room_held_from(workload)))
         return "fits, and has not started";
     return NULL;
 }

@@ -32,11 +32,26 @@ void fleet_destroy(struct fleet *fleet)
         cluster_remove_pod(cluster, list_pop(&fleet->pods));
     while (cluster->gangs.count)
         cluster_remove_gang(cluster, cluster->gangs.items[cluster->gangs.count - 1]);
+    while (map_first(&cluster->windows))
+        cluster_remove_window(
+            cluster, ((const struct window *)map_value(map_first(&cluster->windows)))->name);
     map_clear(&fleet->records, NULL);
     list_free(&fleet->pods);
     arena_destroy(fleet->arena);
     cluster_destroy(cluster);
     free(fleet);
+}
+
+int fleet_set_up(void **state)
+{
+    *state = fleet_create();
+    return 0;
+}
+
+int fleet_tear_down(void **state)
+{
+    fleet_destroy(*state);
+    return 0;
 }
 
 const char *fleet_text(struct fleet *fleet, const char *text)
@@ -192,6 +207,14 @@ struct gang *fleet_job(struct fleet *fleet, const char *name, int count, int gpu
 
     fleet_pods(fleet, gang, count, fleet_gpus(fleet, gpus));
     return gang;
+}
+
+void fleet_set_timing(struct fleet *fleet, struct gang *gang, struct gang_timing timing)
+{
+    struct gang_facts facts = gang->facts;
+
+    facts.timing = timing;
+    cluster_update_gang(fleet->cluster, gang, &facts);
 }
 
 struct pod *fleet_pod(const struct fleet *fleet, const char *name)

@@ -39,6 +39,10 @@ struct fleet *fleet_create(void);
 /* Frees it, which also checks that no string was leaked. */
 void fleet_destroy(struct fleet *fleet);
 
+/* cmocka's set-up and tear-down for a test whose state is a fleet. */
+int fleet_set_up(void **state);
+int fleet_tear_down(void **state);
+
 /* Returns the interned `text`. */
 const char *fleet_text(struct fleet *fleet, const char *text);
 
@@ -70,6 +74,9 @@ struct pod *fleet_pods(struct fleet *fleet, struct gang *gang, int count,
 /* Adds a gang of `count` pods with `gpus` each, all of which it needs. */
 struct gang *fleet_job(struct fleet *fleet, const char *name, int count, int gpus);
 
+/* Sets a gang's limits and the like. */
+void fleet_set_timing(struct fleet *fleet, struct gang *gang, struct gang_timing timing);
+
 /* Returns the pod with this name, or NULL. */
 struct pod *fleet_pod(const struct fleet *fleet, const char *name);
 
@@ -100,6 +107,9 @@ const char *fleet_step(struct fleet *fleet);
 /* Runs rounds, permitting and binding whatever is asked, until nothing more happens. Evicted pods
  * begin to terminate. Returns all the actions but for those that lead up to a start. */
 const char *fleet_settle(struct fleet *fleet);
+
+/* Lets time pass, and then does as fleet_settle(). */
+const char *fleet_after(struct fleet *fleet, int64_t duration);
 
 /* Returns the nodes that a gang's pods have, or have room on, by rank: "n0 n0 n1"; "" for none. */
 const char *fleet_nodes_of(struct fleet *fleet, const struct gang *gang);

@@ -88,6 +88,12 @@ const char *fleet_settle(struct fleet *fleet)
     return buffer_finish(&out, fleet->arena);
 }
 
+const char *fleet_after(struct fleet *fleet, int64_t duration)
+{
+    fleet->now += duration;
+    return fleet_settle(fleet);
+}
+
 const char *fleet_nodes_of(struct fleet *fleet, const struct gang *gang)
 {
     struct list pods = {

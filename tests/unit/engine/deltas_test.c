@@ -1,6 +1,9 @@
-/* The engine takes deltas and remembers refusals. Whatever the history, it must then do just what
- * an engine would that sees the same cluster for the first time: nothing more. */
+/* The engine takes deltas and remembers refusals. Whatever the history, no gang may be left
+ * waiting that a fresh search finds room for. */
+#include <string.h>
+
 #include "base/arena.h"
+#include "base/timestamp.h"
 #include "model/ledger.h"
 #include "support/dice.h"
 #include "support/fleet.h"
@@ -35,48 +38,53 @@ static void roll_gang(struct fleet *fleet, struct dice *dice, int number)
     struct shape draft = {.anti_affinity = {term, kind == 2}, .affinity = {term, kind == 3}};
     struct gang *gang = fleet_gang(fleet, arena_printf(fleet->arena, "g%d", number), size, rules);
 
+    fleet_set_timing(fleet, gang, (struct gang_timing){.run_limit = dice_roll(dice, 0, 3) * HOUR});
     *term = fleet_term(fleet, rival, FLEET_ZONE);
     fleet_pods(fleet, gang, size, fleet_shape(fleet, 1 << dice_roll(dice, 1, 3), 1, draft));
     fleet_pods(fleet, gang, kind == 4 ? 2 : 0, fleet_gpus(fleet, 1));
 }
 
+static void roll_event(struct fleet *fleet, struct dice *dice, int number)
+{
+    const struct list *gangs = &fleet->cluster->gangs;
+    int kind = dice_roll(dice, 0, 9);
+
+    if (kind == 0)
+        roll_node(fleet, dice, dice_roll(dice, 0, NODES - 1));
+    else if (kind <= 3 && gangs->count)
+        fleet_delete_gang(fleet, gangs->items[dice_roll(dice, 0, (int)gangs->count - 1)]);
+    else
+        roll_gang(fleet, dice, number);
+}
+
+/* An explanation searches afresh, and finds no reason for a gang that fits. */
+static void check_all_have_reasons(struct fleet *fleet, int seed, int event)
+{
+    for (size_t i = 0; i < fleet->cluster->gangs.count; i++) {
+        struct gang *gang = fleet->cluster->gangs.items[i];
+
+        if (strstr(fleet_explain(fleet, gang), "its turn is coming"))
+            fail_msg("seed %d, event %d: %s fits, and waits", seed, event, gang->facts.name);
+    }
+}
+
 static void test_nothing_that_fits_is_left_waiting(void **state)
 {
-    size_t searches = 0;
-    size_t fresh_searches = 0;
-
     (void)state;
-    for (uint64_t seed = 0; seed < HISTORIES; seed++) {
-        struct dice dice = {seed};
+    for (int seed = 0; seed < HISTORIES; seed++) {
+        struct dice dice = {(uint64_t)seed};
         struct fleet *fleet = fleet_create();
-        const struct list *gangs = &fleet->cluster->gangs;
 
+        fleet->settings.blocking = seed % 2 ? BLOCKING_RESERVES : BLOCKING_NOBODY;
         for (int n = 0; n < NODES; n++)
             roll_node(fleet, &dice, n);
-        for (int event = 0, made = 0; event < EVENTS; event++) {
-            int kind = dice_roll(&dice, 0, 9);
-
-            if (kind == 0)
-                roll_node(fleet, &dice, dice_roll(&dice, 0, NODES - 1));
-            else if (kind <= 3 && gangs->count)
-                fleet_delete_gang(fleet, gangs->items[dice_roll(&dice, 0, (int)gangs->count - 1)]);
-            else
-                roll_gang(fleet, &dice, made++);
-            fleet_settle(fleet);
-            if (event % 20 != 19)
-                continue;
-            searches += fleet_round(fleet)->searches;
-            fleet_restart(fleet);
-
-            const char *more = fleet_step(fleet);
-
-            fresh_searches += fleet->plan->searches;
-            if (more[0])
-                fail_msg("seed %d, event %d: a fresh engine would %s", (int)seed, event, more);
+        for (int event = 0; event < EVENTS; event++) {
+            roll_event(fleet, &dice, event);
+            fleet_after(fleet, dice_roll(&dice, 0, 5) * MINUTE);
+            check_all_have_reasons(fleet, seed, event);
         }
         fleet_destroy(fleet);
     }
-    assert_true(fresh_searches > 10 * searches);
 }
 
 static void test_one_refusal_answers_a_whole_line(void **state)
@@ -84,14 +92,16 @@ static void test_one_refusal_answers_a_whole_line(void **state)
     struct fleet *fleet = fleet_create();
 
     (void)state;
+    fleet->settings.blocking = BLOCKING_NOBODY;
     fleet_nodes(fleet, "8 8 8 8");
     for (int i = 0; i < 4; i++)
         fleet_job(fleet, arena_printf(fleet->arena, "small%d", i), 1, 8);
+    fleet_settle(fleet);
     for (int i = 0; i < 100; i++)
         fleet_job(fleet, arena_printf(fleet->arena, "large%d", i), 3, 8);
-    assert_int_equal(fleet_round(fleet)->searches, 4 + 1);
+    assert_int_equal(fleet_round(fleet)->searches, 1);
     for (int i = 0; i < 3; i++) {
-        fleet_delete(fleet, fleet_pod(fleet, arena_printf(fleet->arena, "small%d-0", i)));
+        fleet_set_phase(fleet, fleet->pods.items[i], POD_SUCCEEDED);
         assert_int_equal(fleet_round(fleet)->searches, i < 2 ? 0 : 1);
     }
     fleet_destroy(fleet);

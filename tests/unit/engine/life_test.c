@@ -7,24 +7,6 @@
 #include "support/fleet.h"
 #include "support/unit.h"
 
-static int open_fleet(void **state)
-{
-    *state = fleet_create();
-    return 0;
-}
-
-static int close_fleet(void **state)
-{
-    fleet_destroy(*state);
-    return 0;
-}
-
-static const char *after(struct fleet *fleet, int64_t duration)
-{
-    fleet->now += duration;
-    return fleet_settle(fleet);
-}
-
 static void set_minimum(struct fleet *fleet, struct gang *gang, int minimum)
 {
     struct gang_facts facts = gang->facts;
@@ -71,7 +53,7 @@ static void test_room_is_held_until_the_watch_confirms(void **state)
     assert_string_equal(fleet_step(fleet), "prepare a");
     engine_permit(fleet->engine, first);
     assert_string_equal(fleet_step(fleet), "bind a-0 n0");
-    assert_string_equal(after(fleet, HOUR), "");
+    assert_string_equal(fleet_after(fleet, HOUR), "");
     fleet_run(fleet, fleet_pod(fleet, "a-0"), "n0");
     assert_string_equal(fleet_settle(fleet), "started a");
     fleet_set_phase(fleet, fleet_pod(fleet, "a-0"), POD_SUCCEEDED);
@@ -135,8 +117,8 @@ static void test_a_gang_that_stays_partial_is_rolled_back_and_keeps_its_place(vo
 
     refuse_second_bind(fleet, "8 8");
     assert_string_equal(fleet_settle(fleet), "");
-    assert_string_equal(after(fleet, MINUTE - 1), "");
-    assert_string_equal(after(fleet, 1), "released job, evict job-0");
+    assert_string_equal(fleet_after(fleet, MINUTE - 1), "");
+    assert_string_equal(fleet_after(fleet, 1), "released job, evict job-0");
 
     /* Its pods, and with them the gang, go and come again while another leader takes over. */
     fleet_delete_gang(fleet, fleet_pod(fleet, "job-0")->facts.gang);
@@ -145,7 +127,7 @@ static void test_a_gang_that_stays_partial_is_rolled_back_and_keeps_its_place(vo
     fleet_run(fleet, fleet_job(fleet, "busy", 1, 8)->pods.items[0], "n0");
     fleet_job(fleet, "other", 2, 8);
     fleet_job(fleet, "job", 2, 8);
-    assert_string_equal(after(fleet, MINUTE), "");
+    assert_string_equal(fleet_after(fleet, MINUTE), "");
     fleet_delete_gang(fleet, fleet_pod(fleet, "busy-0")->facts.gang);
     assert_string_equal(fleet_settle(fleet), "started job");
 }
@@ -170,9 +152,9 @@ static void test_pods_without_a_controller_stay(void **state)
     pod->facts.controlled = false;
     fleet_run(fleet, pod, "n0");
     fleet_settle(fleet);
-    assert_string_equal(after(fleet, MINUTE), "stranded job");
+    assert_string_equal(fleet_after(fleet, MINUTE), "stranded job");
     assert_non_null(strstr(fleet_explain(fleet, gang), "first claim"));
-    assert_string_equal(after(fleet, DAY), "");
+    assert_string_equal(fleet_after(fleet, DAY), "");
     fleet_nodes(fleet, "8 8");
     assert_string_equal(fleet_settle(fleet), "started job");
 }
@@ -237,9 +219,9 @@ static void test_a_gang_that_cannot_recover_lets_go(void **state)
     fleet_terminate(fleet, fleet_pod(fleet, "job-1"), HOUR);
     fleet_pods(fleet, gang, 1, fleet_gpus(fleet, 8));
     assert_string_equal(fleet_settle(fleet), "");
-    assert_string_equal(after(fleet, HOUR), "");
-    assert_string_equal(after(fleet, 5 * MINUTE - 1), "");
-    assert_string_equal(after(fleet, 1), "released job, evict job-0");
+    assert_string_equal(fleet_after(fleet, HOUR), "");
+    assert_string_equal(fleet_after(fleet, 5 * MINUTE - 1), "");
+    assert_string_equal(fleet_after(fleet, 1), "released job, evict job-0");
 }
 
 static void test_a_gang_restarted_whole_keeps_its_nodes_for_a_while(void **state)
@@ -254,13 +236,13 @@ static void test_a_gang_restarted_whole_keeps_its_nodes_for_a_while(void **state
         fleet_delete(fleet, fleet_pod(fleet, "job-0"));
         fleet_delete(fleet, fleet_pod(fleet, "job-1"));
         assert_string_equal(fleet_settle(fleet), "");
-        assert_string_equal(after(fleet, 4 * MINUTE), "");
+        assert_string_equal(fleet_after(fleet, 4 * MINUTE), "");
         if (restart == 0) {
             fleet_pods(fleet, gang, 2, fleet_gpus(fleet, 8));
             assert_string_equal(fleet_settle(fleet), "changed job");
         }
     }
-    assert_string_equal(after(fleet, MINUTE), "started other");
+    assert_string_equal(fleet_after(fleet, MINUTE), "started other");
 }
 
 static void test_a_succeeded_member_counts_once_deleted(void **state)
@@ -275,7 +257,7 @@ static void test_a_succeeded_member_counts_once_deleted(void **state)
     fleet_settle(fleet);
     fleet_restart(fleet);
     fleet_settle(fleet);
-    assert_string_equal(after(fleet, DAY), "");
+    assert_string_equal(fleet_after(fleet, DAY), "");
     assert_int_equal(engine_state(gang), GANG_RUNNING);
 }
 
@@ -289,7 +271,7 @@ static void test_a_raised_minimum_waits_its_turn(void **state)
     set_minimum(fleet, gang, 4);
     fleet_pods(fleet, gang, 2, fleet_gpus(fleet, 8));
     fleet_settle(fleet);
-    assert_string_equal(after(fleet, DAY), "");
+    assert_string_equal(fleet_after(fleet, DAY), "");
     assert_string_equal(fleet_nodes_of(fleet, gang), "n0 n1");
     fleet_nodes(fleet, "8 8 8 8");
     assert_string_equal(fleet_settle(fleet), "changed job");
@@ -303,8 +285,8 @@ static void test_pods_that_never_start_are_released(void **state)
     fleet_nodes(fleet, "8 8");
     fleet_settle(fleet);
     fleet_set_phase(fleet, fleet_pod(fleet, "job-1"), POD_PENDING);
-    assert_string_equal(after(fleet, 29 * MINUTE), "");
-    assert_string_equal(after(fleet, MINUTE), "released job, evict job-0, evict job-1");
+    assert_string_equal(fleet_after(fleet, 29 * MINUTE), "");
+    assert_string_equal(fleet_after(fleet, MINUTE), "released job, evict job-0, evict job-1");
 }
 
 static void test_a_pod_stuck_on_a_dead_node_is_removed(void **state)
@@ -316,7 +298,7 @@ static void test_a_pod_stuck_on_a_dead_node_is_removed(void **state)
     fleet_nodes(fleet, "8");
     fleet_settle(fleet);
     fleet_terminate(fleet, fleet_pod(fleet, "job-0"), 30 * SECOND);
-    assert_string_equal(after(fleet, 2 * MINUTE), "");
+    assert_string_equal(fleet_after(fleet, 2 * MINUTE), "");
     fleet_node(fleet, (struct node_spec){"n0", 8, .unreachable = true});
     assert_string_equal(fleet_settle(fleet), "remove job-0");
 }
@@ -331,9 +313,9 @@ static void test_so_is_one_that_had_finished_before_its_node_died(void **state)
     fleet_settle(fleet);
     fleet_terminate(fleet, fleet_pod(fleet, "job-0"), 30 * SECOND);
     fleet_set_phase(fleet, fleet_pod(fleet, "job-0"), POD_FAILED);
-    assert_string_equal(after(fleet, 10 * MINUTE), "");
+    assert_string_equal(fleet_after(fleet, 10 * MINUTE), "");
     fleet_node(fleet, (struct node_spec){"n0", 8, .unreachable = true});
-    assert_string_equal(after(fleet, 10 * SECOND), "remove job-0");
+    assert_string_equal(fleet_after(fleet, 10 * SECOND), "remove job-0");
 }
 
 static void test_a_node_that_refuses_pods_is_avoided_for_a_while(void **state)
@@ -352,7 +334,7 @@ static void test_a_node_that_refuses_pods_is_avoided_for_a_while(void **state)
         assert_string_equal(fleet_settle(fleet), refusals < 3 ? "changed job" : "avoiding n0");
     }
     assert_non_null(strstr(fleet_explain(fleet, gang), "a kubelet that keeps refusing pods"));
-    assert_string_equal(after(fleet, 10 * MINUTE), "changed job");
+    assert_string_equal(fleet_after(fleet, 10 * MINUTE), "changed job");
 }
 
 static void test_paused_binds_and_evicts_nothing(void **state)
@@ -364,15 +346,15 @@ static void test_paused_binds_and_evicts_nothing(void **state)
     fleet_nodes(fleet, "8 1");
     fleet_run(fleet, fleet_job(fleet, "partial", 2, 8)->pods.items[0], "n0");
     fleet_settle(fleet);
-    assert_string_equal(after(fleet, DAY), "");
+    assert_string_equal(fleet_after(fleet, DAY), "");
     assert_non_null(strstr(fleet_explain(fleet, gang), "Wait Paused"));
     fleet->settings.paused = false;
     engine_configure(fleet->engine, &fleet->settings);
     assert_string_equal(fleet_settle(fleet), "started job");
-    assert_string_equal(after(fleet, MINUTE), "released partial, evict partial-0");
+    assert_string_equal(fleet_after(fleet, MINUTE), "released partial, evict partial-0");
 }
 
-#define STORY(test) cmocka_unit_test_setup_teardown(test, open_fleet, close_fleet)
+#define STORY(test) cmocka_unit_test_setup_teardown(test, fleet_set_up, fleet_tear_down)
 
 int main(void)
 {

@@ -215,10 +215,12 @@ static void test_exclusive_gangs_share_no_node(void **state)
     (void)state;
     fleet_nodes(fleet, "8 8");
     fleet_job(fleet, "before", 1, 1);
+    fleet_settle(fleet);
 
     struct gang *alone = fleet_gang(fleet, "alone", 2, (struct gang_rules){.exclusive = true});
 
     fleet_pods(fleet, alone, 2, fleet_gpus(fleet, 1));
+    fleet_settle(fleet);
 
     struct gang *after = fleet_job(fleet, "after", 2, 4);
 
