@@ -156,7 +156,7 @@ static int settle(struct replay *replay, struct error *err)
 static bool advance(struct replay *replay)
 {
     const struct cast *first = heap_top(&replay->running);
-    struct reservation reservation = {0};
+    struct reservation reservation = engine_reservation(replay->engine);
     int64_t next = min64(next_submission(replay), first ? first->end : TIME_NEVER);
 
     if (next == TIME_NEVER)
