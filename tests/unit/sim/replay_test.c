@@ -61,7 +61,7 @@ static void test_each_policy_keeps_its_rule(void **state)
         {"greedy", BLOCKED, "0 202 2 100 held 0, fragmented 0, stranded 0"},
         {"easy", BLOCKED, "0 100 150 3 held 632, fragmented 0, stranded 0"},
         {"muster", BLOCKED, "0 100 150 3 held 632, fragmented 0, stranded 0"},
-        {"fifo", BLOCKED, "0 100 150 150 held 0, fragmented 0, stranded 0"},
+        {"fifo", BLOCKED, "0 100 150 150 held 792, fragmented 0, stranded 0"},
         {"per-pod", BLOCKED, "0 100 150 150 held 0, fragmented 0, stranded 792"},
         {"muster", TWINS, "0 100 held 0, fragmented 0, stranded 0"},
         {"per-pod", TWINS "10,1,1,1\n", "never never never held 0, fragmented 0, stranded 160"},
