@@ -169,9 +169,9 @@ void chart_waits(struct buffer *out, struct arena *arena, const struct compariso
         int y = TOP + group * (int)s;
 
         write_label(out, 0, y, "strong", sheet_size(arena, size));
-        write_label(out, 0, y + BAR_HEIGHT, "",
-                    arena_printf(arena, "%s job%s", sheet_count(arena, size->jobs),
-                                 plural(size->jobs)));
+        write_label(
+            out, 0, y + BAR_HEIGHT, "",
+            arena_printf(arena, "%s job%s", sheet_count(arena, size->jobs), plural(size->jobs)));
         for (size_t p = 0; p < comparison->policy_count; p++, y += BAR_HEIGHT) {
             const struct waits *waits = &comparison->policies[p].by_size[s];
             int length = (int)fmax(1, waits->mean / longest * BAR_LENGTH);
@@ -192,7 +192,8 @@ void chart_utilisation(struct buffer *out, struct arena *arena, const struct com
     struct raster raster = raster_make(arena, comparison, policy, 1);
     const struct figures *figures = &comparison->policies[policy];
 
-    open_chart(out, bottom + AXIS_HEIGHT, "Utilisation over time under ", figures->schedule->policy);
+    open_chart(out, bottom + AXIS_HEIGHT, "Utilisation over time under ",
+               figures->schedule->policy);
     write_label(out, 0, TOP + CURVE_HEIGHT / 2, "strong", figures->schedule->policy);
     write_box(out, LEFT, TOP, PLOT_WIDTH, CURVE_HEIGHT, "idle");
     buffer_printf(out, "<path class=\"p%zu\" d=\"M%d %d", policy, LEFT, bottom);
@@ -234,8 +235,9 @@ static void write_band(struct buffer *out, struct arena *arena, const struct com
         while (to < SLICES && main_size(raster, band, to) == size)
             to++;
         if (size >= 0)
-            write_box(out, LEFT + from * SLICE_WIDTH, TOP + band * height, (to - from) * SLICE_WIDTH,
-                      height, arena_printf(arena, "s%zu", chart_size_colour(comparison, size)));
+            write_box(out, LEFT + from * SLICE_WIDTH, TOP + band * height,
+                      (to - from) * SLICE_WIDTH, height,
+                      arena_printf(arena, "s%zu", chart_size_colour(comparison, size)));
     }
     buffer_add(out, "\n");
 }

@@ -38,7 +38,8 @@ static const char page_head[] =
 
 static const char page_method[] =
     "<p>Each policy was given the same jobs at the same times, and each job ran as long as it "
-    "really did. Jobs start without delay, nodes never fail, and nobody submits differently because "
+    "really did. Jobs start without delay, nodes never fail, and nobody submits differently "
+    "because "
     "the wait has changed, so the policies compare better with each other than with the past.</p>\n"
     "<ul>\n<li><b>muster</b> holds room for the first job that is blocked, lets others in where "
     "they cannot delay it, and favours large jobs.</li>\n"
@@ -104,9 +105,10 @@ static void write_charts(struct buffer *out, struct arena *arena,
     for (size_t i = 0; i < comparison->policy_count; i++)
         chart_utilisation(out, arena, comparison, i);
     close_section(out);
-    open_section(out, "What runs on each node",
-                 "Nodes run from top to bottom, and time from left to right. The colour is the size "
-                 "of the jobs that used the node most; grey is idle.");
+    open_section(
+        out, "What runs on each node",
+        "Nodes run from top to bottom, and time from left to right. The colour is the size "
+        "of the jobs that used the node most; grey is idle.");
     write_size_key(out, arena, comparison);
     for (size_t i = 0; i < comparison->policy_count; i++) {
         write_element(out, "h3", comparison->policies[i].schedule->policy);

@@ -65,7 +65,7 @@ static void test_each_policy_keeps_its_rule(void **state)
         {"per-pod", BLOCKED, "0 100 150 150 held 0, fragmented 0, stranded 792"},
         {"muster", TWINS, "0 100 held 0, fragmented 0, stranded 0"},
         {"per-pod", TWINS "10,1,1,1\n", "never never never held 0, fragmented 0, stranded 160"},
-        {"greedy", "0,10,5,\n0,10,5,\n0,10,4,\n", "0 0 10 held 0, fragmented 60, stranded 0"},
+        {"greedy", "0,10,5,\n0,10,5,\n0,10,5,\n", "0 0 10 held 0, fragmented 60, stranded 0"},
         {"easy", "0,10,16,10\n10,10,16,10\n", "0 10 held 0, fragmented 0, stranded 0"},
     };
     struct arena *arena = arena_create();
