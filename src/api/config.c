@@ -105,6 +105,7 @@ static void read_settings(struct fields *fields, const struct json *root, struct
     const char *force = field_text(fields, root, "forceDeleteAfter");
 
     settings->paused = field_bool(fields, root, "paused");
+    settings->taint_held_nodes = field_bool(fields, root, "taintHeldNodes");
     settings->permit_timeout =
         read_timeout(fields, root, "permitTimeout", settings->permit_timeout);
     settings->recovery_timeout =
@@ -258,7 +259,6 @@ static int read_config(struct config_reader *reader, const struct json *root, st
                          json_line(root));
     check_section(reader, root, top_keys, "");
     read_settings(&reader->fields, root, &config->settings);
-    config->taint_held_nodes = field_bool(&reader->fields, root, "taintHeldNodes");
     read_levels(reader, json_get(root, "topology"), config);
     read_defaults(reader, json_get(root, "gangs"), config);
     if (reader->fields.failed) {

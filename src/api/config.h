@@ -17,7 +17,6 @@ struct config_level {
 
 struct config {
     struct settings settings;
-    bool taint_held_nodes;
     const struct config_level *levels; /* Widest first. With none, levels are detected. */
     size_t level_count;
     const struct label *gang_defaults; /* Annotations without their prefix; not interned. */

@@ -9,11 +9,6 @@
 #include "base/number.h"
 #include "base/timestamp.h"
 
-int64_t limit_tighter(int64_t a, int64_t b)
-{
-    return a && b ? min64(a, b) : max64(a, b);
-}
-
 struct deadline deadline_read(const struct reading *reading, int64_t since)
 {
     static const char key[] = "activeDeadlineSeconds";
@@ -33,8 +28,8 @@ struct deadline deadline_of_pod(const struct store *store, const struct pod_reco
     struct deadline of_job = job_deadline(store, pod);
 
     return (struct deadline){
-        .after = limit_tighter(pod->spec.deadline.after, of_job.after),
-        .at = limit_tighter(pod->spec.deadline.at, of_job.at),
+        .after = time_earlier(pod->spec.deadline.after, of_job.after),
+        .at = time_earlier(pod->spec.deadline.at, of_job.at),
     };
 }
 

@@ -21,6 +21,3 @@ struct deadline deadline_of_pod(const struct store *store, const struct pod_reco
 
 /* Sets `run_limit` and `deadline`, each to the latest of the members' if all of them have one. */
 void deadlines_apply(const struct group *group, struct gang_timing *timing);
-
-/* Returns the smaller of two times or durations, of which 0 is none. */
-int64_t limit_tighter(int64_t a, int64_t b);

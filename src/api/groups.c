@@ -129,7 +129,7 @@ static bool needs_gang(const struct group *group, const struct declaration *decl
 
     if (group->members.count)
         return planning || group->served;
-    return declaration && declaration->object && !declaration->closed &&
+    return declaration && declaration->object && (!declaration->closed || declaration->lingers) &&
            (declaration->awaited || group->feeders);
 }
 

@@ -28,7 +28,7 @@ const struct kind kinds[KIND_COUNT] = {
         .versions = {"v1"},
         .plural = "nodes",
         .watched = true,
-        .rights = {{.verbs = FOLLOW}},
+        .rights = {{.verbs = FOLLOW | VERB_PATCH}},
         .type = &node_type,
     },
     {

@@ -76,7 +76,9 @@ static void read_taints(const struct reading *reading, struct node_facts *facts)
 
     for (const struct json *one = json_first(given); one; one = json_next(one)) {
         taints[count] = read_taint(reading, one);
-        facts->unreachable |= strcmp(taints[count++].key, TAINT_PREFIX "unreachable") == 0;
+        facts->unreachable |= strcmp(taints[count].key, TAINT_PREFIX "unreachable") == 0;
+        /* That one is for other schedulers. */
+        count += strcmp(taints[count].key, TAINT_HELD) != 0;
     }
     if (field_bool(fields, reading->spec, "unschedulable"))
         imply_taint(reading, taints, &count, TAINT_PREFIX "unschedulable");
@@ -100,6 +102,7 @@ static bool read_node(const struct reading *reading)
     facts->labels = labels_read(reading, &hostname, reading->store->mode == STORE_PLAN);
     facts->allocatable = read_allocatable(reading);
     read_taints(reading, facts);
+    ((struct node_record *)reading->record)->marks = marks_read(reading);
     return true;
 }
 
@@ -115,11 +118,16 @@ static void inherit_node(struct record *record, struct record *old)
 
 static void derive_node(struct store *store, struct record *record)
 {
-    levels_place(store, (struct node_record *)record);
+    struct node_record *node = (struct node_record *)record;
+
+    levels_place(store, node);
+    if (node->marks.held_by || node->marks.tainted)
+        map_put(&store->marked_nodes, record->name, node);
 }
 
 static void forget_node(struct store *store, struct record *record)
 {
+    map_remove(&store->marked_nodes, record->name);
     if (record_find(store, KIND_NODE, NULL, record->name))
         return;
     cluster_remove_node(store->cluster, record->name);

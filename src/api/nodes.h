@@ -1,6 +1,7 @@
 /* The record of a Node. */
 #pragma once
 
+#include "api/marks.h"
 #include "api/record.h"
 
 struct hypernode;
@@ -8,6 +9,7 @@ struct hypernode;
 struct node_record {
     struct record record;
     struct node_facts facts; /* Without `places`, which are put together from the next two. */
+    struct node_marks marks;
     struct place zone;
     struct place path[INNER_LEVELS_MAX];
     const struct hypernode *hypernode; /* The one that it is in, or NULL. */

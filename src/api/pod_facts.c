@@ -5,6 +5,7 @@
 #include "api/dialects/job.h"
 #include "api/groups.h"
 #include "api/pods.h"
+#include "api/runs.h"
 #include "api/take_over.h"
 #include "base/arena.h"
 
@@ -164,6 +165,7 @@ void pod_publish(struct store *store, struct pod_record *pod)
     bool is_member = facts.gang && (pod->node || is_placed_here(store, pod));
 
     pod->unpublished = false;
+    runs_note_pod(store, pod);
     if (!holds_room && !is_member) {
         unpublish(store, pod);
     } else if (pod->pod) {
@@ -197,6 +199,7 @@ void pod_forget(struct store *store, struct record *record)
     struct pod_record *pod = (struct pod_record *)record;
 
     unpublish(store, pod);
+    runs_forget_pod(store, pod);
     group_move(pod, NULL);
     if (pod->rival && list_remove(&store->rivals, pod))
         store->all_groups_stale = true;

@@ -86,6 +86,8 @@ struct store {
     struct list rivals;    /* The live pods of systems that can be taken over. */
     struct list suspended; /* The Jobs that carry ANNOTATION_SUSPENDED. */
     struct list expanded;  /* The pods that were made for jobs that have none. */
+    struct map marked_nodes;
+    struct runs *runs; /* NULL unless they are followed. */
     struct list stale_statuses;
     struct list skipped;
     struct map skipped_by_name;

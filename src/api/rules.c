@@ -255,7 +255,7 @@ static int64_t choose_limit(const struct chooser *chooser, bool ends_anyway)
     const struct choice *fallback = &chooser->choices[NOTE_DEFAULT_LIMIT];
 
     if (own->number && own->source == FROM_GANG)
-        return limit_tighter(own->number, kueue->number * SECOND);
+        return time_earlier(own->number, kueue->number * SECOND);
     if (kueue->number)
         return kueue->number * SECOND;
     if (ends_anyway)

@@ -18,8 +18,7 @@ static const struct group_record *object_of(const struct gang *gang)
     return (const struct group_record *)group->object;
 }
 
-/* Opens the patch and its metadata. */
-static void open_patch(struct json_writer *json, const struct record *record)
+void patch_open(struct json_writer *json, const struct record *record)
 {
     json_open_object(json, NULL);
     json_open_object(json, "metadata");
@@ -27,8 +26,8 @@ static void open_patch(struct json_writer *json, const struct record *record)
         json_write_string(json, "uid", record->uid);
 }
 
-static void close_patch(struct arena *arena, struct json_writer *json, const struct record *record,
-                        struct patch *patch)
+void patch_close(struct arena *arena, struct json_writer *json, const struct record *record,
+                 struct patch *patch)
 {
     json_close_object(json);
     *patch = (struct patch){.object = record_ref(record), .body = buffer_finish(json->out, arena)};
@@ -128,10 +127,10 @@ bool status_patch_group(struct arena *arena, const struct gang *gang,
 
     if (says_the_same(&status, &object->status))
         return false;
-    open_patch(&json, &object->record);
+    patch_open(&json, &object->record);
     json_close_object(&json);
     write_status(&json, &status);
-    close_patch(arena, &json, &object->record, patch);
+    patch_close(arena, &json, &object->record, patch);
     patch->subresource = object->dialect->status_subresource;
     return true;
 }
@@ -146,12 +145,12 @@ bool status_patch_placement(struct arena *arena, const struct gang *gang,
     if (!object || !standing->placement ||
         (object->placement && strcmp(object->placement, standing->placement) == 0))
         return false;
-    open_patch(&json, &object->record);
+    patch_open(&json, &object->record);
     json_open_object(&json, "annotations");
     json_write_string(&json, ANNOTATION_PLACEMENT, standing->placement);
     json_close_object(&json);
     json_close_object(&json);
-    close_patch(arena, &json, &object->record, patch);
+    patch_close(arena, &json, &object->record, patch);
     return true;
 }
 
@@ -191,12 +190,12 @@ bool status_patch_pod(struct arena *arena, const struct pod *pod, const struct s
     if (record->waiting_reason && strcmp(record->waiting_reason, reason) == 0 &&
         strcmp(record->waiting_message, message) == 0)
         return false;
-    open_patch(&json, &record->record);
+    patch_open(&json, &record->record);
     if (*record->record.version)
         json_write_string(&json, "resourceVersion", record->record.version);
     json_close_object(&json);
     write_waiting(&json, record, reason, message, standing->now);
-    close_patch(arena, &json, &record->record, patch);
+    patch_close(arena, &json, &record->record, patch);
     patch->subresource = "status";
     patch->strategic = true;
     return true;

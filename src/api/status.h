@@ -10,7 +10,10 @@
 
 struct arena;
 struct gang;
+struct json_writer;
 struct pod;
+struct record;
+struct store;
 
 #define ANNOTATION_PLACEMENT "muster.dev/placement"
 
@@ -44,3 +47,14 @@ bool status_patch_placement(struct arena *arena, const struct gang *gang,
  * pod's resourceVersion, so it fails with 409 and does no harm if a bind overtakes it. */
 bool status_patch_pod(struct arena *arena, const struct pod *pod, const struct standing *standing,
                       struct patch *patch);
+
+/* Makes the patch for the status of the Reservation called `name`, once the engine has seen it. */
+bool status_patch_reservation(struct arena *arena, const struct store *store, const char *name,
+                              int64_t now, struct patch *patch);
+
+/* For src/api: opens the patch of an object, and its metadata, which the caller closes. */
+void patch_open(struct json_writer *json, const struct record *record);
+
+/* Closes that patch, and sets `*patch` to it. */
+void patch_close(struct arena *arena, struct json_writer *json, const struct record *record,
+                 struct patch *patch);

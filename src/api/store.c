@@ -7,6 +7,7 @@
 
 #include "api/config.h"
 #include "api/record.h"
+#include "api/runs.h"
 #include "api/take_over.h"
 #include "base/advice.h"
 #include "base/alloc.h"
@@ -49,6 +50,7 @@ void store_destroy(struct store *store)
         store_sweep(store, &kinds[id]);
     }
     store_sync(store);
+    runs_destroy(store);
     levels_free(&store->levels);
     forget_own_names(store);
     map_clear(&store->skipped_by_name, NULL);

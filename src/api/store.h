@@ -27,6 +27,9 @@ struct store;
 /* Set on a Job that Muster has suspended, until it resumes it. Any value will do. */
 #define ANNOTATION_SUSPENDED "muster.dev/suspended"
 
+/* Set, with the cause, on a Job that Muster has suspended for good. */
+#define ANNOTATION_ENDED "muster.dev/ended"
+
 enum store_mode {
     /* Objects come from an API server. A bad one is kept as well as can be, and makes its own gang
      * Invalid. Only pods that name a served scheduler are placed. */

@@ -18,6 +18,7 @@
 #include "live/live.h"
 #include "live/probe_server.h"
 #include "live/signals.h"
+#include "live/trace_file.h"
 
 #define DEFAULT_LISTEN "127.0.0.1:8080"
 #define DEFAULT_NAMESPACE "muster-system"
@@ -32,6 +33,7 @@ static const struct flag flags[] = {
     {"scheduler-name", 0, "NAME", "Serve this name in place of muster; repeatable"},
     {"take-over", 0, "SYSTEM", "Stand in for volcano, coscheduling or all; repeatable"},
     {"dry-run", 0, NULL, "Decide and log, and write nothing"},
+    {"record", 0, "FILE", "Append the gangs that finish, under any scheduler, as a trace"},
     {"log-format", 0, "text|json", "How to write the log (text)"},
     {"log-level", 0, "LEVEL", "The least to log: debug, info, warning or error (info)"},
 };
@@ -42,6 +44,7 @@ struct run {
     struct log log;
     struct listen_address listen;
     struct config_file *config;
+    struct trace_file *trace;
     struct live_options options;
 };
 
@@ -126,6 +129,20 @@ static int find_cluster(struct run *run, const struct arguments *arguments, stru
     return check_name("namespace", run->options.namespace, err);
 }
 
+static int open_trace(struct run *run, const struct arguments *arguments, struct error *err)
+{
+    const char *path = argument_value(arguments, "record", NULL);
+
+    if (!path)
+        return 0;
+    run->trace = trace_file_open(path, &run->log, err);
+    if (!run->trace)
+        return error_wrap(err, "--record");
+    run->options.record = trace_file_append;
+    run->options.record_context = run->trace;
+    return 0;
+}
+
 static int prepare(struct run *run, const struct arguments *arguments, struct error *err)
 {
     const char *address = argument_value(arguments, "listen", DEFAULT_LISTEN);
@@ -141,7 +158,7 @@ static int prepare(struct run *run, const struct arguments *arguments, struct er
     run->options.log = &run->log;
     run->options.identity = make_identity(run);
     run->options.dry_run = argument_given(arguments, "dry-run");
-    return 0;
+    return open_trace(run, arguments, err);
 }
 
 static enum exit_status serve(struct run *run, struct error *err)
@@ -178,6 +195,7 @@ static enum exit_status run_scheduler(const struct arguments *arguments, struct 
 
     enum exit_status status = prepare(&run, arguments, err) < 0 ? EXIT_BAD_INPUT : serve(&run, err);
 
+    trace_file_close(run.trace);
     config_file_close(run.config);
     system_io_destroy(run.io);
     arena_destroy(run.arena);

@@ -207,7 +207,8 @@ static void on_records_saved(void *context)
         const struct pod *pod = ref_find_pod(term->replica.store, &eviction->pod);
 
         if (eviction->step != EVICT_FORCE && is_needed(eviction, pod) &&
-            suspensions_stop(term->suspensions, pod, eviction->message))
+            suspensions_stop(term->suspensions, pod, eviction->message,
+                             eviction->cause == CAUSE_TIME_LIMIT))
             finish(eviction, "evicting a pod by suspending its owner");
         else
             writer_add(term->writer, &eviction->write);

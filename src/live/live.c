@@ -3,6 +3,7 @@
 #include <stdlib.h>
 
 #include "api/config.h"
+#include "api/runs.h"
 #include "api/store.h"
 #include "base/alloc.h"
 #include "base/buffer.h"
@@ -57,11 +58,23 @@ static bool may_decide(const struct live *live)
            (!live->lease || lease_is_held(live->lease));
 }
 
+static void record_runs(struct live *live)
+{
+    struct buffer lines = {0};
+
+    store_write_runs(live->replica.store, live->replica.io->wall(live->replica.io), &lines);
+    if (lines.length)
+        live->options.record(live->options.record_context, buffer_text(&lines));
+    buffer_free(&lines);
+}
+
 static void step(void *context)
 {
     struct live *live = context;
 
     store_sync(live->replica.store);
+    if (live->options.record)
+        record_runs(live);
     if (!feeds_are_current(live->feeds) || !rivals_are_known(live->rivals)) {
         alarm_set_sooner(&live->step, HELD_UP_RECHECK);
         return;
@@ -160,6 +173,8 @@ struct live *live_create(struct io *io, const struct live_options *options)
         .step = &live->step,
         .namespace = options->namespace,
     };
+    if (options->record)
+        store_follow_runs(live->replica.store);
     live_configure(live, options->config);
     serve(live, 0);
     campaign(live);

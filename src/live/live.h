@@ -33,6 +33,9 @@ struct live_options {
     size_t scheduler_name_count; /* With none, it serves "muster". */
     unsigned take_over;          /* A mask of enum take_over. */
     bool dry_run;                /* It decides and logs, and writes nothing, not even the Lease. */
+    /* Unless NULL, it is given the lines of a trace, as api/runs.h makes them. */
+    void (*record)(void *context, const char *lines);
+    void *record_context;
 };
 
 /* Starts a replica, which then runs from the callbacks of `io`. */

@@ -27,13 +27,6 @@ static struct standing standing_of(const struct notice *notice)
     };
 }
 
-static struct request patch_request(const struct patch *patch)
-{
-    enum request_verb verb = patch->strategic ? REQUEST_STRATEGIC_PATCH : REQUEST_MERGE_PATCH;
-
-    return ref_request(&patch->object, verb, patch->subresource, patch->body);
-}
-
 static void begin_walk(struct notice *notice, struct walk *walk, bool urgent)
 {
     if (urgent && walk->next == 0 && walk->write.state == WRITE_QUEUED)

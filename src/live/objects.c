@@ -2,6 +2,7 @@
 
 #include <string.h>
 
+#include "api/status.h"
 #include "api/store.h"
 #include "base/arena.h"
 #include "base/timestamp.h"
@@ -39,6 +40,13 @@ struct request ref_request(const struct object_ref *ref, enum request_verb verb,
         .subresource = subresource,
         .body = body,
     };
+}
+
+struct request patch_request(const struct patch *patch)
+{
+    enum request_verb verb = patch->strategic ? REQUEST_STRATEGIC_PATCH : REQUEST_MERGE_PATCH;
+
+    return ref_request(&patch->object, verb, patch->subresource, patch->body);
 }
 
 void ref_open_metadata(struct json_writer *json, const struct object_ref *ref)

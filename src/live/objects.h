@@ -8,6 +8,7 @@
 #include "kube/client.h"
 
 struct arena;
+struct patch;
 struct pod;
 struct store;
 
@@ -20,6 +21,9 @@ struct pod *ref_find_pod(const struct store *store, const struct object_ref *ref
 /* Returns a request for one object, which borrows the strings of `ref`. `body` may be NULL. */
 struct request ref_request(const struct object_ref *ref, enum request_verb verb,
                            const char *subresource, const char *body);
+
+/* Returns the request that sends a patch, whose strings it borrows. */
+struct request patch_request(const struct patch *patch);
 
 /* Opens `metadata` with the preconditions of a write: the UID and the version, each if `ref` has
  * one. The caller may add members, and closes it. */

@@ -14,6 +14,7 @@
 #include "engine/engine.h"
 #include "live/events.h"
 #include "live/notice.h"
+#include "live/outlook.h"
 #include "live/term.h"
 #include "model/cluster.h"
 #include "report/span.h"
@@ -45,6 +46,7 @@ struct status {
     int64_t due;    /* When it is to be looked at, while it is among the changed; else 0. */
     size_t weight;  /* How many writes a new message takes; 0 unless it waits. */
     bool unwritten; /* A write has failed. */
+    struct expected_start told;
     char *warnings; /* Those that were reported, one a line. */
 };
 
@@ -185,8 +187,7 @@ static void report_wait(struct term *term, const struct gang *gang, const struct
         events_add_for_gang(term->events, gang, EVENT_WARNING, "FailedScheduling", why->message);
 }
 
-/* The first few reasons lie in the gang itself. The others quote figures that are always changing.
- */
+/* Reasons that lie in the cluster quote figures that are always changing. */
 static void take_explanation(struct statuses *statuses, struct notice *notice,
                              const struct gang *gang, const struct explanation *why, bool reword)
 {
@@ -194,7 +195,7 @@ static void take_explanation(struct statuses *statuses, struct notice *notice,
 
     if (same_reason && notice->message && strcmp(notice->message, why->message) == 0)
         return;
-    if (same_reason && why->reason > REASON_SCHEDULING_GATED && !reword) {
+    if (same_reason && reason_is_of_the_cluster(why->reason) && !reword) {
         statuses->rewording_wanted = true;
         return;
     }
@@ -221,6 +222,8 @@ static void refresh(struct statuses *statuses, struct status *status, struct gan
     struct term *term = statuses->term;
     struct explanation why = engine_explain(term->engine, gang, statuses->scratch);
 
+    outlook_update(&status->told, engine_expected_start(term->engine, gang));
+    why.message = outlook_append(statuses->scratch, why.message, &status->told);
     take_explanation(statuses, &status->notice, gang, &why, occasion == IN_REWORDING);
     report_warnings(term, status, gang);
     status->notice.placed = engine_state(gang) == GANG_RUNNING;

@@ -36,6 +36,7 @@ struct suspension {
     struct object_ref owner;
     struct list pods; /* A struct object_ref for each pod that has yet to stop. */
     const char *why;
+    bool for_good;
     bool suspending; /* What the write in flight does. */
 };
 
@@ -87,12 +88,15 @@ static struct request patch_owner(struct suspension *suspension, struct arena *a
 {
     struct buffer body = {0};
     struct json_writer json = {.out = &body};
-    const char *mark = suspend ? time_text(arena, term_now(suspension->term)) : NULL;
+    const char *mark =
+        suspend && !suspension->for_good ? time_text(arena, term_now(suspension->term)) : NULL;
 
     json_open_object(&json, NULL);
     ref_open_metadata(&json, &owner->ref);
     json_open_object(&json, "annotations");
     json_write_string(&json, ANNOTATION_SUSPENDED, mark);
+    if (suspension->for_good)
+        json_write_string(&json, ANNOTATION_ENDED, suspension->why);
     json_close_object(&json);
     json_close_object(&json);
     json_open_object(&json, "spec");
@@ -130,6 +134,10 @@ static bool compose(void *context, struct arena *arena, struct request *request)
     if (!stopping && !marked) {
         free_suspension(map_remove(&term->suspensions->by_uid, suspension->owner.uid));
         return false;
+    }
+    if (marked && suspension->for_good) {
+        *request = patch_owner(suspension, arena, &owner, true);
+        return true;
     }
     if (stopping ? found && !owner.suspended : may_resume(&owner, term_now(term))) {
         *request = patch_owner(suspension, arena, &owner, stopping);
@@ -203,7 +211,8 @@ static const struct owner_type *find_type(const struct controller *controller)
     return NULL;
 }
 
-bool suspensions_stop(struct suspensions *suspensions, const struct pod *pod, const char *why)
+bool suspensions_stop(struct suspensions *suspensions, const struct pod *pod, const char *why,
+                      bool for_good)
 {
     struct controller controller = store_pod_controller(pod);
     const struct owner_type *type = find_type(&controller);
@@ -221,8 +230,11 @@ bool suspensions_stop(struct suspensions *suspensions, const struct pod *pod, co
     struct suspension *suspension = follow(suspensions, type, owner);
     struct object_ref ref = ref_copy(suspension->arena, store_pod_ref(pod));
 
-    if (suspension->pods.count == 0)
+    if (for_good && !suspension->for_good)
+        suspension->why = arena_printf(suspension->arena, "%s; it stays suspended", why);
+    else if (suspension->pods.count == 0)
         suspension->why = arena_strdup(suspension->arena, why);
+    suspension->for_good |= for_good;
     list_add(&suspension->pods, arena_copy(suspension->arena, &ref, 1, sizeof(ref)));
     return true;
 }

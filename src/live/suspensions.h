@@ -19,8 +19,10 @@ struct suspensions *suspensions_create(struct term *term);
 void suspensions_destroy(struct suspensions *suspensions);
 
 /* Keeps the pod's owner suspended until the pod is on its way out. Returns false, and does nothing,
- * if it has no owner that can be suspended. */
-bool suspensions_stop(struct suspensions *suspensions, const struct pod *pod, const char *why);
+ * if it has no owner that can be suspended. An owner that is stopped `for_good` gets another
+ * mark, and is never resumed. */
+bool suspensions_stop(struct suspensions *suspensions, const struct pod *pod, const char *why,
+                      bool for_good);
 
 /* Sees to it that every marked owner is resumed once its pods are gone. Call it after a sync. */
 void suspensions_resume(struct suspensions *suspensions);

@@ -11,10 +11,12 @@
 #include "live/binds.h"
 #include "live/events.h"
 #include "live/evictions.h"
+#include "live/idle.h"
 #include "live/permits.h"
 #include "live/records.h"
 #include "live/statuses.h"
 #include "live/suspensions.h"
+#include "live/upkeep.h"
 #include "live/writer.h"
 #include "model/cluster.h"
 #include "report/metrics.h"
@@ -30,6 +32,7 @@ struct term *term_create(const struct replica *replica, const struct lease *leas
 
     term->replica = *replica;
     term->dry_run = !lease;
+    term->taints_held_nodes = settings->taint_held_nodes;
     term->clock_steered = io->monotonic(io);
     term->clock_offset = io->wall(io) - term->clock_steered;
     term->engine = engine_create(replica->cluster, settings, false);
@@ -41,6 +44,7 @@ struct term *term_create(const struct replica *replica, const struct lease *leas
     term->suspensions = suspensions_create(term);
     term->statuses = statuses_create(term);
     term->events = events_create(term);
+    term->upkeep = upkeep_create(term);
     return term;
 }
 
@@ -48,6 +52,7 @@ void term_destroy(struct term *term)
 {
     if (!term)
         return;
+    upkeep_destroy(term->upkeep);
     events_destroy(term->events);
     statuses_destroy(term->statuses);
     suspensions_destroy(term->suspensions);
@@ -63,6 +68,7 @@ void term_destroy(struct term *term)
 void term_configure(struct term *term, const struct settings *settings)
 {
     engine_configure(term->engine, settings);
+    term->taints_held_nodes = settings->taint_held_nodes;
     term->wake = 0;
 }
 
@@ -147,6 +153,8 @@ int64_t term_step(struct term *term)
 
     int64_t wake = min64(term->wake, statuses_step(term->statuses));
 
+    if (!term->dry_run)
+        wake = min64(wake, upkeep_step(term->upkeep));
     return wake == TIME_NEVER ? TIME_NEVER : max64(wake - term_now(term), 0);
 }
 
@@ -164,6 +172,8 @@ void term_take_census(const struct term *term, struct census *census)
 {
     const struct list *gangs = &term->replica.cluster->gangs;
 
+    census->now = term_now(term);
+    idle_count(term, census);
     for (size_t i = 0; i < gangs->count; i++) {
         const struct gang *gang = gangs->items[i];
 

@@ -26,6 +26,7 @@ struct replica {
 struct term {
     struct replica replica;
     bool dry_run;
+    bool taints_held_nodes;
     struct engine *engine;
     struct writer *writer;
     struct records *records;
@@ -35,6 +36,7 @@ struct term {
     struct suspensions *suspensions;
     struct statuses *statuses;
     struct events *events;
+    struct upkeep *upkeep;
 
     /* The term's own. */
     int64_t wake;         /* When the engine wants a round, by term_now(). */

@@ -36,3 +36,8 @@ bool reason_wants_nodes(enum reason reason)
     return reason == REASON_NEVER_FITS || reason == REASON_FRAGMENTED ||
            reason == REASON_INSUFFICIENT_CAPACITY;
 }
+
+bool reason_is_of_the_cluster(enum reason reason)
+{
+    return reason > REASON_SCHEDULING_GATED;
+}

@@ -38,3 +38,6 @@ const char *reason_name(enum reason reason);
 
 /* Returns whether more nodes could end the wait, which is what autoscalers are to be told. */
 bool reason_wants_nodes(enum reason reason);
+
+/* Returns whether the gang is ready to start, and waits for the cluster. */
+bool reason_is_of_the_cluster(enum reason reason);

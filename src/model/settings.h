@@ -17,6 +17,7 @@ struct settings {
     bool by_age_alone; /* The wait is not weighted by size. */
 
     bool paused;
+    bool taint_held_nodes; /* For a driver that has a cluster to write to. */
     int64_t permit_timeout;
     int64_t recovery_timeout;
     int64_t ready_timeout;

@@ -36,6 +36,8 @@ static const struct series counters[COUNTER_COUNT] = {
     [COUNT_OWNERS_SUSPENDED] = {"muster_stops_total", "{method=\"suspend\"}", NULL},
     [COUNT_NODES_AVOIDED] = {"muster_nodes_avoided_total", "",
                              "Times that a node was taken out of use for a while."},
+    [COUNT_INTRUDERS] = {"muster_held_gpus_taken_total", "",
+                         "Pods that another scheduler put on GPUs that were held."},
     [COUNT_REQUESTS_DONE] = {"muster_api_requests_total", "{result=\"done\"}",
                              "Requests to the API server, by how they ended."},
     [COUNT_REQUESTS_REFUSED] = {"muster_api_requests_total", "{result=\"refused\"}", NULL},
@@ -57,6 +59,12 @@ static const struct series gauges[GAUGE_COUNT] = {
     [GAUGE_READY] = {"muster_ready", "", "Whether every list is loaded and is being followed."},
     [GAUGE_PAUSED] = {"muster_paused", "", "Whether the config pauses scheduling."},
     [GAUGE_WRITES_QUEUED] = {"muster_api_writes_queued", "", "Requests waiting or in flight."},
+};
+
+static const struct series idle_gpus[IDLENESS_COUNT] = {
+    [IDLE_HELD] = {"muster_idle_gpus", "{cause=\"held\"}", "GPUs that do no work, by the cause."},
+    [IDLE_FRAGMENTED] = {"muster_idle_gpus", "{cause=\"fragmented\"}", NULL},
+    [IDLE_STRANDED] = {"muster_idle_gpus", "{cause=\"stranded\"}", NULL},
 };
 
 static const struct {
@@ -127,6 +135,9 @@ void census_add(struct census *census, const struct gang *gang, enum gang_state 
     }
     census->states[state]++;
     census->reasons[reason]++;
+    if (state == GANG_WAITING && reason_is_of_the_cluster(reason))
+        census->longest_wait[size] =
+            max64(census->longest_wait[size], census->now - gang->facts.created);
     if (!unfinished)
         return;
     census->assigned[size] += min64(assigned, gang->facts.minimum);
@@ -201,6 +212,18 @@ static void write_census(struct buffer *out, const struct census *census)
     }
 }
 
+static void write_waste(struct buffer *out, const struct census *census)
+{
+    write_head(out, "muster_oldest_waiting_gang_seconds", "gauge",
+               "The age of the oldest gang that is ready to start and waits, by minimum.");
+    for (size_t i = 0; i < SIZE_CLASS_COUNT; i++) {
+        buffer_printf(out, "muster_oldest_waiting_gang_seconds{%s} %" PRId64 "\n",
+                      size_classes[i].label, census->longest_wait[i] / SECOND);
+    }
+    for (size_t i = 0; i < IDLENESS_COUNT; i++)
+        write_series(out, &idle_gpus[i], "gauge", census->idle_gpus[i]);
+}
+
 void metrics_write(struct buffer *out, const struct metrics *metrics, const struct census *census)
 {
     for (size_t i = 0; i < COUNTER_COUNT; i++)
@@ -209,4 +232,5 @@ void metrics_write(struct buffer *out, const struct metrics *metrics, const stru
         write_series(out, &gauges[i], "gauge", metrics->gauges[i]);
     write_histograms(out, metrics);
     write_census(out, census);
+    write_waste(out, census);
 }

@@ -29,6 +29,7 @@ enum counter {
     COUNT_PODS_FORCED,
     COUNT_OWNERS_SUSPENDED,
     COUNT_NODES_AVOIDED,
+    COUNT_INTRUDERS,
     COUNT_REQUESTS_DONE,
     COUNT_REQUESTS_REFUSED,
     COUNT_REQUESTS_THROTTLED,
@@ -57,8 +58,19 @@ struct histogram {
     int64_t sum;
 };
 
+/* Why an accelerator does no work. */
+enum idleness {
+    IDLE_HELD,       /* It is free, and held for a gang or a Reservation. */
+    IDLE_FRAGMENTED, /* It is free, on a node that has too few for any pod that waits. */
+    IDLE_STRANDED,   /* It is bound to a gang that is below its minimum. */
+    IDLENESS_COUNT,
+};
+
 /* The gangs at one moment. */
 struct census {
+    int64_t now; /* Set it before the first gang is added. */
+    int64_t longest_wait[SIZE_CLASS_COUNT];
+    int64_t idle_gpus[IDLENESS_COUNT];
     int64_t states[GANG_ENDED + 1];
     int64_t assigned[SIZE_CLASS_COUNT];
     int64_t requested[SIZE_CLASS_COUNT];

@@ -50,6 +50,12 @@ class RunTest(CommandTest):
         self.assert_refused([*self.run_with, "--config", config], "config.yaml: line 1:", "pausd")
         self.assert_refused([*self.run_with, "--config", "absent.yaml"], "absent.yaml")
 
+    def test_a_file_that_cannot_take_the_trace_is_named_and_left_alone(self):
+        notes = self.write("notes.csv", "a,b\n1,2\n")
+        self.assert_refused([*self.run_with, "--record", notes], "--record", "notes.csv")
+        self.assertEqual((self.folder / notes).read_text(), "a,b\n1,2\n")
+        self.assert_refused([*self.run_with, "--record=absent/t.csv"], "absent/t.csv", "No such")
+
     def test_an_address_that_cannot_be_served_is_named(self):
         self.assert_refused([*self.run_with, "--listen=127.0.0.1:http!"], "--listen")
         done = self.muster(*self.run_with, f"--listen=127.0.0.1:{self.port}", status=1)

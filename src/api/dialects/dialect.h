@@ -43,6 +43,7 @@ struct declaration {
     struct notes notes;
     struct findings findings;
     bool closed;  /* No more pods will come. */
+    bool lingers; /* Its gang stays although it is closed, so that its record does. */
     bool awaited; /* It is Muster's even while it has no pods. */
 };
 

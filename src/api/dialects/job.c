@@ -105,6 +105,8 @@ static bool read_job(const struct reading *reading)
     declaration->counts_down = job->completions >= 0;
     declaration->closed = job->finished || job->pods.count == 0 ||
                           (job->suspended && !job->suspended_by_muster && !planning);
+    declaration->lingers =
+        !planning && !job->finished && json_get(reading->annotations, ANNOTATION_ENDED);
     if (json_get(reading->spec, "scheduling"))
         findings_refuse(&declaration->findings, "spec.scheduling is not supported; use the "
                                                 "annotations under " NOTE_PREFIX);

@@ -106,6 +106,18 @@ static void test_a_pod_of_any_scheduler_ends_by_its_deadline_once_started(void *
     stock_close(&stock);
 }
 
+static void test_a_job_that_has_ended_keeps_its_gang(void **state)
+{
+    struct stock stock = stock_open(STORE_LIVE);
+
+    (void)state;
+    stock_load(&stock, TIMED_JOB("suspend: true", "") JOB
+               "metadata: {name: over, annotations: {muster.dev/ended: late}}, "
+               "spec: {suspend: true, template: {spec: {" OURS "}}}}");
+    assert_string_equal(stock_gangs_text(&stock), "over min=1 closed []");
+    stock_close(&stock);
+}
+
 static void test_movable(void **state)
 {
     static const struct row rows[] = {
@@ -170,6 +182,7 @@ int main(void)
         cmocka_unit_test(test_limits_that_muster_enforces),
         cmocka_unit_test(test_limits_that_it_only_knows_of),
         cmocka_unit_test(test_a_pod_of_any_scheduler_ends_by_its_deadline_once_started),
+        cmocka_unit_test(test_a_job_that_has_ended_keeps_its_gang),
         cmocka_unit_test(test_movable),
         cmocka_unit_test(test_reservations),
     };

@@ -1,0 +1,9 @@
+/* Counts the accelerators that do no work although gangs wait, by the cause. */
+#pragma once
+
+struct census;
+struct term;
+
+/* Sets `idle_gpus` of a census, at the cost of a look at every node and every member of a gang
+ * that does not run. */
+void idle_count(const struct term *term, struct census *census);
