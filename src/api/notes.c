@@ -73,7 +73,7 @@ static const struct {
 
 /* What Muster writes is no news to it. */
 static const char *const written[] = {ANNOTATION_PLACEMENT, ANNOTATION_SUSPENDED, ANNOTATION_ENDED,
-                                      NOTE_PREFIX "bound-at", NULL};
+                                      ANNOTATION_BOUND_AT, NULL};
 
 struct note note_of(const char *key, const char *value)
 {

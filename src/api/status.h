@@ -17,6 +17,9 @@ struct store;
 
 #define ANNOTATION_PLACEMENT "muster.dev/placement"
 
+/* A hint for people and tools. Nothing depends on it, since tenants can change it. */
+#define ANNOTATION_BOUND_AT "muster.dev/bound-at"
+
 /* Where a gang stands. */
 struct standing {
     bool placed;           /* Its minimum is bound. */

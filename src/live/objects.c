@@ -8,9 +8,6 @@
 #include "base/timestamp.h"
 #include "model/pod.h"
 
-/* A hint for people and tools. Nothing depends on it, since tenants can change it. */
-#define ANNOTATION_BOUND_AT "muster.dev/bound-at"
-
 struct object_ref ref_copy(struct arena *arena, struct object_ref ref)
 {
     ref.namespace = arena_strdup(arena, ref.namespace);
