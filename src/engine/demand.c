@@ -247,8 +247,7 @@ static void take_turn(struct demand *demand, const struct engine *engine, const 
     struct terms *terms = &demand->terms;
 
     terms->is_growth = purpose == FOR_GROWTH;
-    order_measure(terms, demand);
-    terms->urgency = order_urgency(engine, life, terms);
+    order_measure(demand, engine, life);
     demand->request.access = windows_access(engine, terms, engine->now);
     demand->request.access.heeds_bookings =
         purpose != FOR_REPAIR && life != engine->promise.holder && promise_binds(engine, terms);

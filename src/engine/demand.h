@@ -19,10 +19,11 @@ struct terms {
     bool is_growth;
     int priority;
     struct amount size; /* What it needs of the resource that counts most. */
-    bool accelerated;   /* That resource is an accelerator. */
-    int64_t urgency;    /* See order.h. */
-    int64_t duration;   /* The longest that it runs, or 0. */
-    int64_t deadline;   /* When it ends at the latest, or 0. */
+    int64_t queued;     /* These three make its urgency; see order.h. */
+    int64_t weight;
+    int64_t head_start;
+    int64_t duration; /* The longest that it runs, or 0. */
+    int64_t deadline; /* When it ends at the latest, or 0. */
     bool movable;
     uint64_t window; /* The bit of the window that it runs in, or 0. */
 };

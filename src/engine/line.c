@@ -79,9 +79,13 @@ static void key_demand(struct buffer *key, const struct demand *demand)
     }
 }
 
-static void note_index(void *life, size_t index)
+static void note_index(void *item, size_t index)
 {
-    ((struct life *)life)->line_index = index;
+    struct life *life = item;
+
+    life->line_index = index;
+    if (index == 0)
+        life->line->terms.queued = life->standing.queued;
 }
 
 static struct line *add_line(struct lines *lines, const char *key)
@@ -116,11 +120,14 @@ static struct line *find_line(struct lines *lines, const struct cluster *cluster
     return line;
 }
 
-static void enter(struct line *line, struct life *life, const struct demand *demand)
+static void enter(const struct engine *engine, struct line *line, struct life *life,
+                  const struct demand *demand)
 {
+    line->now = &engine->now;
     line->terms = demand->terms;
     life->line = line;
     heap_push(&line->lives, life);
+    note_index(heap_top(&line->lives), 0);
 }
 
 void line_join(struct lines *lines, struct engine *engine, struct life *life,
@@ -133,7 +140,7 @@ void line_join(struct lines *lines, struct engine *engine, struct life *life,
         return;
     if (demand.patient_until)
         life_wake_by(engine, life, demand.patient_until);
-    enter(find_line(lines, engine->cluster, life, &demand), life, &demand);
+    enter(engine, find_line(lines, engine->cluster, life, &demand), life, &demand);
 
     if (life == engine->promise.holder)
         engine->promise.check_at = engine->now; /* It may ask for something else now. */
@@ -152,7 +159,7 @@ void line_refuse(struct lines *lines, struct engine *engine, struct life *life,
     if (choice->answer.particular && life->line->shared) {
         line_leave(life);
         life->alone = true;
-        enter(add_line(lines, NULL), life, demand);
+        enter(engine, add_line(lines, NULL), life, demand);
     }
     refusal_remember(&life->line->refusal, engine->cluster->ledger, demand, choice);
 }
@@ -162,7 +169,7 @@ static int compare_heads(const void *first, const void *second)
     const struct line *a = first;
     const struct line *b = second;
 
-    int order = order_compare(&a->terms, &b->terms);
+    int order = order_compare(&a->terms, &b->terms, *a->now);
 
     return order ? order : life_compare(heap_top(&a->lives), heap_top(&b->lives));
 }
@@ -180,11 +187,11 @@ static bool is_refused(const struct engine *engine, const struct line *line)
            refusal_stands(refusal, engine->cluster->ledger, slack);
 }
 
-static bool is_due(const struct engine *engine, struct line *line, bool ahead_only)
+static bool is_due(const struct engine *engine, const struct line *line, bool ahead_only)
 {
     if (line->lives.items.count == 0)
         return false;
-    line->terms.urgency = order_urgency(engine, heap_top(&line->lives), &line->terms);
+
     if ((ahead_only || engine->settings.blocking == BLOCKING_ALL) &&
         promise_is_before(engine, &line->terms))
         return false;

@@ -23,7 +23,8 @@ struct line {
 
     bool shared; /* Other gangs may join it. */
     struct refusal refusal;
-    struct terms terms;
+    struct terms terms; /* Those of its head. */
+    const int64_t *now; /* The engine's, for ordering lines. */
     struct prospect prospect;
 
     /* Why its gangs wait, kept until the ledger changes. */

@@ -11,11 +11,11 @@
 
 #define HEAD_START_PER_DOUBLING (4 * HOUR)
 
-void order_measure(struct terms *terms, const struct demand *demand)
+void order_measure(struct demand *demand, const struct engine *engine, const struct life *life)
 {
     const struct shape *first = demand->ready[0].pod->facts.shape;
+    struct terms *terms = &demand->terms;
 
-    terms->accelerated = first->accelerator != NULL;
     terms->size = (struct amount){.resource = room_main_request(first).resource};
     for (int i = 0; i < demand->need; i++) {
         const struct shape *shape = demand->ready[i].pod->facts.shape;
@@ -23,24 +23,25 @@ void order_measure(struct terms *terms, const struct demand *demand)
         terms->size.value =
             add_saturating(terms->size.value, amounts_get(&shape->requests, terms->size.resource));
     }
+
+    int64_t gpus = first->accelerator && !engine->settings.by_age_alone ? terms->size.value : 1;
+
+    terms->queued = life->standing.queued;
+    terms->weight = multiply_saturating(gpus, gpus);
+    terms->head_start = (int64_t)(log2((double)gpus) * HEAD_START_PER_DOUBLING);
 }
 
-int64_t order_urgency(const struct engine *engine, const struct life *life,
-                      const struct terms *terms)
+static int64_t urgency(const struct terms *terms, int64_t now)
 {
-    int64_t wait = engine->now - life->standing.queued;
+    int64_t wait = now - terms->queued;
 
-    if (engine->settings.by_age_alone || !terms->accelerated || wait <= 0)
-        return wait;
-
-    int64_t gpus = terms->size.value;
-    int64_t head_start = (int64_t)(log2((double)gpus) * HEAD_START_PER_DOUBLING);
-
-    return min64(multiply_saturating(wait, multiply_saturating(gpus, gpus)), wait + head_start);
+    return wait > 0 ? min64(multiply_saturating(wait, terms->weight), wait + terms->head_start)
+                    : wait;
 }
 
-int order_compare(const struct terms *a, const struct terms *b)
+int order_compare(const struct terms *a, const struct terms *b, int64_t now)
 {
-    return a->priority != b->priority ? compare64(b->priority, a->priority)
-                                      : compare64(b->urgency, a->urgency);
+    if (a->priority != b->priority)
+        return compare64(b->priority, a->priority);
+    return compare64(urgency(b, now), urgency(a, now));
 }

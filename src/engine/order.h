@@ -9,12 +9,8 @@
 
 #include "engine/demand.h"
 
-/* Sets the size in `terms` from the members that the demand would place first. */
-void order_measure(struct terms *terms, const struct demand *demand);
+/* Sets the demand's terms of order, going by the members that it would place first. */
+void order_measure(struct demand *demand, const struct engine *engine, const struct life *life);
 
-/* Returns the urgency now of a life that has these terms. */
-int64_t order_urgency(const struct engine *engine, const struct life *life,
-                      const struct terms *terms);
-
-/* Orders two gangs whose terms have their urgency, the first to be served first. */
-int order_compare(const struct terms *a, const struct terms *b);
+/* Orders two gangs by their terms at `now`, the first to be served first. */
+int order_compare(const struct terms *a, const struct terms *b, int64_t now);

@@ -104,10 +104,10 @@ static int compare_turns(const void *first, const void *second, void *context)
     struct terms of_a = a->line->terms;
     struct terms of_b = b->line->terms;
 
-    of_a.urgency = order_urgency(engine, a, &of_a);
-    of_b.urgency = order_urgency(engine, b, &of_b);
+    of_a.queued = a->standing.queued;
+    of_b.queued = b->standing.queued;
 
-    int order = order_compare(&of_a, &of_b);
+    int order = order_compare(&of_a, &of_b, engine->now);
 
     return order ? order : life_compare(a, b);
 }

@@ -2,13 +2,14 @@
 
 #include "base/arena.h"
 #include "base/number.h"
-#include "base/text.h"
+
 #include "base/timestamp.h"
 #include "engine/life/limit.h"
 #include "engine/search/fit.h"
 #include "engine/state.h"
 #include "model/cluster.h"
 #include "model/ledger.h"
+#include "model/topology.h"
 
 /* What is supposed of a job that says nothing, and the most that any job counts for. */
 #define UNKNOWN_REST (12 * HOUR)
@@ -34,7 +35,7 @@ static int compare_waits(const void *first, const void *second)
 
     if (a->wait != b->wait)
         return a->wait < b->wait ? -1 : 1;
-    return text_compare(a->node->name, b->node->name);
+    return compare64(a->position, b->position);
 }
 
 static bool is_of_use(const struct demand *demand, const struct node *node)
@@ -64,6 +65,7 @@ static void consider(struct engine *engine, const struct demand *demand, struct 
     struct drainable *drainable = arena_alloc(engine->scratch, 1, sizeof(*drainable));
 
     drainable->node = node;
+    drainable->position = topology_position(cluster_topology(engine->cluster), node->id);
     for (size_t i = 0; i < account->holds.count; i++) {
         if (hold_is_of_a_job(account->holds.items[i]))
             drainable->wait += weight * expected_rest(engine, account->holds.items[i]);

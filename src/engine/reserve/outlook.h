@@ -33,5 +33,6 @@ struct outlook outlook_by_draining(struct engine *engine, const struct life *lif
 /* A node that could be drained. */
 struct drainable {
     struct node *node;
+    int position;
     int64_t wait; /* How long it is expected to take; only the order matters. */
 };

@@ -28,15 +28,10 @@ bool promise_is_before(const struct engine *engine, const struct terms *terms)
     if (!promise->holder)
         return false;
 
-    struct terms own = promise->terms;
-
     /* Room that was cleared for the holder must not go back to a gang that was cleared out. */
-    if (promise->imminent && (terms->movable || terms->priority <= own.priority))
+    if (promise->imminent && (terms->movable || terms->priority <= promise->terms.priority))
         return true;
-    if (terms->is_growth)
-        return true;
-    own.urgency = order_urgency(engine, promise->holder, &own);
-    return order_compare(&own, terms) <= 0;
+    return terms->is_growth || order_compare(&promise->terms, terms, engine->now) <= 0;
 }
 
 bool promise_binds(const struct engine *engine, const struct terms *terms)

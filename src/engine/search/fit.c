@@ -8,6 +8,8 @@ int fit_resources(const struct ledger *ledger, const struct shape *shape, const 
 {
     int64_t slots = SLOTS_MAX;
 
+    if (shape->accelerator && ledger_free(ledger, node, shape->accelerator) <= 0)
+        return 0; /* The usual answer on a busy fleet. */
     for (size_t i = 0; i < shape->requests.count; i++) {
         const struct amount *request = &shape->requests.items[i];
         int64_t left = ledger_free(ledger, node, request->resource);
