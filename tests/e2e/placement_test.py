@@ -75,17 +75,19 @@ class PlacementTest(ClusterTest):
         self.assertEqual(racks_of(self.until_bound("train", 2)), {"b"})
 
     def test_plan_predicts_what_run_does(self):
+        # No gang is larger than one before it, so their order does not change as they wait.
         self.create(*rack("a", 3), *rack("b", 2), *rack("c", 4),
-                    pod("busy", 3, spec={"nodeName": "c-1"}), *volcano_gang("first", 3),
-                    *labelled_gang("second", 5, 4), *labelled_gang("third", 4), job("fourth", 2, 2))
-        self.until(lambda: len(self.kubelet.pods("fourth")) == 2, "the Job's pods")
+                    pod("busy", 3, spec={"nodeName": "c-1"}), *volcano_gang("first", 4),
+                    *labelled_gang("second", 6, 4), *labelled_gang("third", 3),
+                    job("tiny", 2, 2, annotations={"muster.dev/movable": "true"}))
+        self.until(lambda: len(self.kubelet.pods("tiny")) == 2, "the Job's pods")
         dump = self.plane.kubectl("get", "nodes,pods,jobs.batch,podgroups.scheduling.volcano.sh",
                                   "-o", "yaml")
         planned = self.plan("-f", "-", given=dump)
-        self.assertEqual(len(planned), 10)
+        self.assertEqual(len(planned), 12)
         self.start()
-        self.assertEqual(self.until_bound("", 11), planned | {"busy": "c-1"})
-        self.until_waiting("third", 4)
+        self.assertEqual(self.until_bound("", 13), planned | {"busy": "c-1"})
+        self.until_waiting("third", 3)
 
     def plan(self, *flags, given=""):
         done = subprocess.run([muster.PROGRAM, "plan", "-o", "json", *flags], input=given, env={},
