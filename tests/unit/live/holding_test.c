@@ -210,10 +210,15 @@ static void test_a_reservation_goes_through_its_phases(void **state)
 
     (void)state;
     scene_add_nodes(scene, 1);
+    server_serve(scene->rig->server, RESERVATIONS, "");
+    scene_start(scene);
+    scene_run(scene, SECOND);
+    assert_true(live_is_leading(scene->live));
+
+    server_serve(scene->rig->server, RESERVATIONS, "v1alpha1");
     add_reservation(scene, "small", 1);
     add_reservation(scene, "large", 5);
-    scene_start(scene);
-    scene_run(scene, MINUTE);
+    scene_run(scene, 2 * MINUTE);
     expect_part("large", status_of(scene, "large"), "Unmet");
     for (size_t i = 0; i < ARRAY_LEN(steps); i++) {
         expect_part(steps[i].phase, status_of(scene, "small"), steps[i].phase);
