@@ -58,7 +58,7 @@ void admit_gangs(struct engine *engine)
 {
     if (engine->promise.holder)
         lines_serve(&engine->waiting, engine, admit, true);
-    if (promise_is_stale(engine) && !engine->plan.unfinished) {
+    if (engine->promise.holder && promise_is_stale(engine) && !engine->plan.unfinished) {
         admit(engine, engine->promise.holder);
         arena_reset(engine->scratch);
     }

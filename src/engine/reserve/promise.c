@@ -279,8 +279,8 @@ bool promise_is_stale(const struct engine *engine)
 {
     const struct promise *promise = &engine->promise;
 
-    return promise->holder && (promise->revision != engine->cluster->ledger->revision ||
-                               engine->now >= promise->check_at);
+    return promise->revision != engine->cluster->ledger->revision ||
+           engine->now >= promise->check_at;
 }
 
 void promise_settle(struct engine *engine)

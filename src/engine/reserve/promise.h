@@ -60,7 +60,7 @@ void promise_book(struct engine *engine, const struct outlook *outlook);
 /* Drops the promise if its holder no longer waits for room. */
 void promise_check_holder(struct engine *engine);
 
-/* Returns whether there is a holder, and it is time to try it again. */
+/* Returns whether it is time to try the holder again. */
 bool promise_is_stale(const struct engine *engine);
 
 /* Takes the ledger as it is now as known: the gangs that were admitted since have kept the promise.
