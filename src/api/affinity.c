@@ -71,7 +71,7 @@ static struct pod_term read_term(const struct subject *subject, const struct jso
         .selector = label_selector_read(parts, field_object(fields, object, "labelSelector")),
         .namespaces = texts_read(parts, namespaces),
         .namespace_count = json_count(namespaces),
-        .namespace_selector = label_selector_read(parts, namespace_selector),
+        .namespace_selector = namespace_selector_read(parts, namespace_selector),
         .topology_key = parts_intern(parts, field_needed(fields, object, "topologyKey")),
         .weight = weight,
     };

@@ -8,8 +8,6 @@
 #include "base/json.h"
 #include "model/cluster.h"
 
-#define NAME_LABEL "kubernetes.io/metadata.name"
-
 struct namespace_record {
     struct record record;
     struct labels labels;
@@ -32,7 +30,7 @@ static bool read_namespace(const struct reading *reading)
 {
     struct namespace_record *space = (struct namespace_record *)reading->record;
 
-    space->labels = labels_read(reading, &(struct label){NAME_LABEL, reading->record->name}, 1);
+    space->labels = labels_read(reading, NULL, 0);
     space->notes = notes_read(reading);
     return true;
 }

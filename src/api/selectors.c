@@ -130,6 +130,20 @@ struct selector label_selector_read(const struct parts *parts, const struct json
                          field_objects(parts->fields, selector, "matchExpressions"));
 }
 
+struct selector namespace_selector_read(const struct parts *parts, const struct json *selector)
+{
+    struct selector result = label_selector_read(parts, selector);
+    struct requirement *items =
+        arena_copy(parts->arena, result.items, result.count, sizeof(*items));
+
+    for (size_t i = 0; i < result.count; i++) {
+        if (strcmp(items[i].key, "kubernetes.io/metadata.name") == 0)
+            items[i].key = NULL;
+    }
+    result.items = items;
+    return result;
+}
+
 struct selector node_term_read(const struct parts *parts, const struct json *term)
 {
     const struct json *by_label = field_objects(parts->fields, term, "matchExpressions");

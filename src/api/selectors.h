@@ -30,6 +30,9 @@ struct requirement requirement_of(const struct parts *parts, const char *key, en
 /* Reads a LabelSelector. One that is NULL matches nothing. */
 struct selector label_selector_read(const struct parts *parts, const struct json *selector);
 
+/* Reads a LabelSelector of namespaces. It can choose by name one whose object is not known. */
+struct selector namespace_selector_read(const struct parts *parts, const struct json *selector);
+
 /* Reads a NodeSelectorTerm. One that is empty matches nothing. */
 struct selector node_term_read(const struct parts *parts, const struct json *term);
 

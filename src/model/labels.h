@@ -31,7 +31,7 @@ enum match {
 };
 
 struct requirement {
-    const char *key; /* NULL stands for the node's name, in a selector of nodes. */
+    const char *key; /* NULL stands for the name, in a selector of nodes or namespaces. */
     enum match match;
     const char *const *values;
     size_t value_count;
@@ -61,7 +61,7 @@ bool labels_equal(const struct labels *a, const struct labels *b);
 /* Reads a label's value as an integer. Returns false if it is none, or is NULL. */
 bool label_number(const char *value, int64_t *number);
 
-/* Returns whether the object with these labels matches. `name` is a node's, or else NULL. */
+/* Returns whether the object with these labels matches. `name` is NULL for a pod. */
 bool selector_matches(const struct selector *selector, const struct labels *labels,
                       const char *name);
 

@@ -17,7 +17,8 @@ static bool covers_namespace(const struct cluster *cluster, const struct pod_ter
 
     const struct labels *labels = map_get(&cluster->namespaces, namespace);
 
-    return selector_matches(&term->namespace_selector, labels ? labels : &(struct labels){0}, NULL);
+    return selector_matches(&term->namespace_selector, labels ? labels : &(struct labels){0},
+                            namespace);
 }
 
 bool term_matches(const struct cluster *cluster, const struct pod_term *term, const struct pod *pod)
