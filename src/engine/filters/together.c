@@ -13,6 +13,7 @@ struct bond {
     struct grouping *grouping;
     int group;
     int placed; /* `group` is decided while this is above zero. */
+    int units;  /* Of a segment: what its members that are to be placed take. */
 };
 
 struct together {
@@ -20,6 +21,7 @@ struct together {
     struct bond whole[4];
     int whole_count;
     struct bond *segments;
+    int segment_count;
 };
 
 bool together_at_level(const struct topology *topology, int level, int a, int b)
@@ -66,6 +68,7 @@ static void add_segments(struct together *together, struct problem *problem)
         count = (int)max64(count, request->members[i].segment + 1);
     for (int i = 0; i < request->anchor_count; i++)
         count = (int)max64(count, request->anchors[i].segment + 1);
+    together->segment_count = count;
     together->segments = arena_alloc(problem->arena, count, sizeof(struct bond));
     for (int i = 0; i < count; i++)
         together->segments[i].grouping = grouping;
@@ -104,7 +107,7 @@ static struct filter *open_filter(struct problem *problem)
     return &together->filter;
 }
 
-static const struct bond *segment_of(const struct together *together, int member)
+static struct bond *segment_of(const struct together *together, int member)
 {
     int segment = together->filter.problem->request->members[member].segment;
 
@@ -143,23 +146,41 @@ static void count_pods(struct filter *filter, int member, int position, int coun
                count);
 }
 
-/* Counts the room for all the segments that are as this one is. */
-static bool has_room_for_segments(const struct problem *problem, const struct bond *segment,
-                                  int member, int count)
+/* Returns how many segments take as many units as `segment` does, or more, and sets its `units`. */
+static int count_segments_like(const struct together *together, const struct bond *segment)
 {
-    const struct shape *shape = problem->request->members[member].pod->facts.shape;
-    const struct grouping *grouping = segment->grouping;
-    int wanted = 0;
+    const struct problem *problem = together->filter.problem;
+    int count = 0;
 
-    /* The supply counts at most `count` slots a node, which only more segments could exceed. */
-    if (problem->request->layout.segment_level == problem->topology->node_level ||
-        problem->request->anchor_count || problem->filter_count > 1 ||
-        problem->room->most_slots > count)
-        return grouping_largest_sum(grouping) >= count;
-    for (int i = 0; i < problem->set_count; i++)
-        wanted += problem->sets[i].shape == shape && problem->sets[i].count >= count;
+    for (int i = 0; i < together->segment_count; i++)
+        together->segments[i].units = 0;
+    for (int i = 0; i < problem->set_count; i++) {
+        struct bond *bond = segment_of(together, problem->sets[i].members[0]);
+
+        if (bond)
+            bond->units += problem->sets[i].units * problem->sets[i].count;
+    }
+    for (int i = 0; i < together->segment_count; i++)
+        count += together->segments[i].units >= segment->units;
+    return count;
+}
+
+/* Counts in units, so that a segment of unlike pods, such as a master's, is weighed whole. */
+static bool has_room_for_segments(const struct together *together, const struct bond *segment,
+                                  struct supply supply)
+{
+    const struct problem *problem = together->filter.problem;
+    const struct grouping *grouping = segment->grouping;
+    int *slots = arena_alloc(problem->arena, supply.count, sizeof(int));
+    int wanted = count_segments_like(together, segment);
+
+    if (segment->units == 0)
+        return true;
+    for (int i = 0; i < supply.count; i++)
+        slots[i] = problem->room->slots[problem->topology->node_level][supply.positions[i]];
+    grouping_sum(segment->grouping, (struct supply){supply.positions, slots, supply.count});
     for (int i = 0; i < grouping->supplied_count; i++)
-        wanted -= grouping->sums[grouping->supplied[i]] / count;
+        wanted -= grouping->sums[grouping->supplied[i]] / segment->units;
     return wanted <= 0;
 }
 
@@ -176,7 +197,8 @@ static bool has_room(const struct filter *filter, int member, int count, struct 
     if (!segment)
         return true;
     grouping_sum(segment->grouping, supply);
-    return has_room_for_segments(filter->problem, segment, member, count);
+    return grouping_largest_sum(segment->grouping) >= count &&
+           has_room_for_segments(together, segment, supply);
 }
 
 static void describe(const struct filter *filter, struct buffer *out)
