@@ -152,6 +152,9 @@ static void declare_facts(const struct group *group, const struct declaration *d
     facts->role_count = declaration->role_count;
     facts->minimum_excludes_succeeded =
         declaration->sizing == SIZED_BY_EITHER && declaration->counts_down && !ruling.min_members;
+    /* In a cluster the engine keeps the count, and a PodGroup's status only repeats it. */
+    if (group->store->mode == STORE_PLAN && !facts->minimum_excludes_succeeded)
+        facts->succeeded = declaration->succeeded;
     facts->closed = declaration->closed;
     facts->rules = ruling.rules;
     facts->timing = ruling.timing;

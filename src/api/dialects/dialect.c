@@ -48,6 +48,7 @@ struct group_record *group_record_read(const struct reading *reading, const stru
     group->declaration = (struct declaration){
         .object = reading->record,
         .uid = reading->record->uid,
+        .succeeded = field_int(reading->fields, reading->status, "succeeded", INT_MIN, INT_MAX, 0),
         .notes = notes_read(reading),
         .findings = {.arena = reading->record->arena},
         .closed = reading->record->gone_by,

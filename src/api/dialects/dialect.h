@@ -34,6 +34,7 @@ struct declaration {
     enum sizing sizing;
     int minimum;
     bool counts_down; /* `minimum` falls as pods succeed. */
+    int succeeded;    /* What its status says. */
     const struct role_minimum *roles;
     size_t role_count;
     struct amounts min_resources;

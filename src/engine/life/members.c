@@ -27,6 +27,14 @@ static void check_record(struct engine *engine, struct life *life)
         life_start_over(engine, life);
 }
 
+static void take_owners_count(struct engine *engine, struct life *life)
+{
+    int counted = life->gang->facts.succeeded;
+
+    if (counted > 0)
+        life->departed_before += (int)max64(0, counted - roster_take(life, engine->now).succeeded);
+}
+
 static void take_departures(struct engine *engine, struct life *life)
 {
     struct gang *gang = life->gang;
@@ -85,6 +93,7 @@ void members_review(struct engine *engine, struct life *life)
     if (life->restored)
         check_record(engine, life);
     take_departures(engine, life);
+    take_owners_count(engine, life);
     for (size_t i = 0; i < pods->count; i++) {
         struct pod *pod = pods->items[i];
 
