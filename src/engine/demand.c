@@ -124,14 +124,6 @@ static struct obstacle check_segments(const struct demand *demand, const struct 
     return (struct obstacle){0};
 }
 
-static struct obstacle pod_obstacle(const struct pod *pod, struct arena *arena)
-{
-    const struct obstacle *obstacle = &pod->facts.obstacle;
-
-    return (struct obstacle){obstacle->reason,
-                             arena_printf(arena, "pod %s: %s", pod->facts.name, obstacle->message)};
-}
-
 /* Returns why the gang lacks the members for `minimum`, if it does. */
 static struct obstacle check_members(const struct life *life, const struct roster *roster,
                                      int minimum, struct arena *arena)
@@ -158,7 +150,7 @@ static struct obstacle check_members(const struct life *life, const struct roste
         }
         is_hindered |= roster_role_lack(life, role->role, role->count, has_node_or_may_get_one) > 0;
     }
-    return is_hindered && roster->worst ? pod_obstacle(roster->worst, arena) : (struct obstacle){0};
+    return is_hindered && roster->worst ? roster->worst->facts.obstacle : (struct obstacle){0};
 }
 
 static struct obstacle check_gang(const struct life *life, const struct roster *roster,
@@ -172,7 +164,7 @@ static struct obstacle check_gang(const struct life *life, const struct roster *
     if (facts->obstacle.reason == REASON_INVALID)
         return facts->obstacle;
     if (roster->worst && roster->worst->facts.obstacle.reason == REASON_INVALID)
-        return pod_obstacle(roster->worst, arena);
+        return roster->worst->facts.obstacle;
     if (facts->minimum > GANG_SIZE_MAX || roster->ready > GANG_SIZE_MAX) {
         return (struct obstacle){
             REASON_INVALID,

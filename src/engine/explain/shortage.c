@@ -138,12 +138,16 @@ static bool write_shortage_in_sum(struct survey *survey)
     return is_short;
 }
 
-static int slots_at(const struct survey *survey, const struct shape *shape, int position)
+static struct asker asker_of(const struct survey *survey)
 {
     const struct request *request = &survey->demand->request;
-    struct asker asker = {request->gang, request->layout.exclusive, request->access};
 
-    return fit_slots(survey->ledger, shape, survey->topology->nodes[position], asker);
+    return (struct asker){request->gang, request->layout.exclusive, request->access};
+}
+
+static int slots_at(const struct survey *survey, const struct shape *shape, int position)
+{
+    return fit_slots(survey->ledger, shape, survey->topology->nodes[position], asker_of(survey));
 }
 
 /* Returns how many pods of a shape are in every selection of the members. */
@@ -178,7 +182,24 @@ static void write_limit(struct survey *survey, const struct shape *shape, int co
     if (shape->port_count)
         buffer_printf(&survey->text, ", with host port %d", shape->ports[0].port);
     if (survey->demand->request.layout.exclusive)
-        buffer_add(&survey->text, ", on nodes that it has to itself");
+        buffer_add(&survey->text, ", on exclusive nodes");
+}
+
+/* Names the first pod that keeps the shape off a node where the resources would do. */
+static void write_neighbour(struct survey *survey, const struct shape *shape)
+{
+    for (int n = 0; n < survey->node_count; n++) {
+        const struct node *node = survey->topology->nodes[survey->nodes[n]];
+        const struct hold *hold = fit_obstacle(survey->ledger, shape, node, asker_of(survey));
+
+        if (!hold || !hold->pod || !node_admits(node, shape->rules) ||
+            fit_resources(survey->ledger, shape, node) == 0)
+            continue;
+        buffer_printf(&survey->text, "; the %spod %s/%s is in the way on node %s",
+                      hold->exclusive ? "exclusive " : "", hold->pod->facts.namespace,
+                      hold->pod->facts.name, node->name);
+        return;
+    }
 }
 
 static bool write_shortage_of_nodes(struct survey *survey)
@@ -192,9 +213,14 @@ static bool write_shortage_of_nodes(struct survey *survey)
             slots += slots_at(survey, shape, survey->nodes[n]);
         if (slots >= count)
             continue;
-        buffer_printf(&survey->text, "the nodes have room for %d of its %d pod%s%s", slots, count,
-                      plural(count), survey->shapes.count > 1 ? " of one kind" : "");
+        if (slots == 0)
+            buffer_add(&survey->text, "no node has room for");
+        else
+            buffer_printf(&survey->text, "the nodes have room for %d of", slots);
+        buffer_printf(&survey->text, "%s its %d pod%s%s", slots == 0 && count > 1 ? " any of" : "",
+                      count, plural(count), survey->shapes.count > 1 ? " of one kind" : "");
         write_limit(survey, shape, count);
+        write_neighbour(survey, shape);
         survey->culprit = shape;
         return true;
     }

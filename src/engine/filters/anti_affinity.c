@@ -161,17 +161,33 @@ static bool has_room(const struct filter *filter, int member, int count, struct 
     return true;
 }
 
+/* Returns a held pod that the rule's term, which is a member's, keeps it away from; or NULL. */
+static const struct pod *find_avoided(struct problem *problem, const struct rule *rule)
+{
+    size_t cursor = 0;
+    int position;
+
+    for (const struct hold *hold;
+         (hold = tally_next_hold(problem, rule->matched.term, &cursor, &position));) {
+        if (tally_at(&rule->matched, position) > 0)
+            return hold->pod;
+    }
+    return NULL;
+}
+
 static void describe(const struct filter *filter, struct buffer *out)
 {
-    const struct rule *rule = rules_of(filter);
+    for (const struct rule *rule = rules_of(filter); rule; rule = rule->next) {
+        const struct pod *pod = rule->example ? rule->example : find_avoided(filter->problem, rule);
 
-    if (rule->example) {
-        buffer_printf(out, "the anti-affinity of pod %s/%s", rule->example->facts.namespace,
-                      rule->example->facts.name);
-    } else {
-        buffer_add(out, "pod anti-affinity");
+        if (pod) {
+            buffer_printf(out, "%s pod %s/%s over %s",
+                          rule->example ? "the anti-affinity of" : "anti-affinity to",
+                          pod->facts.namespace, pod->facts.name, rule->matched.term->topology_key);
+            return;
+        }
     }
-    buffer_printf(out, " over %s", rule->matched.term->topology_key);
+    buffer_printf(out, "pod anti-affinity over %s", rules_of(filter)->matched.term->topology_key);
 }
 
 const struct filter_type anti_affinity_filter = {

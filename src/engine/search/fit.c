@@ -90,21 +90,29 @@ static int fit_bookings(const struct ledger *ledger, const struct shape *shape,
     return (int)max64(slots, 0);
 }
 
-int fit_neighbours(const struct ledger *ledger, const struct shape *shape, const struct node *node,
-                   struct asker asker)
+const struct hold *fit_obstacle(const struct ledger *ledger, const struct shape *shape,
+                                const struct node *node, struct asker asker)
 {
     const struct account *account = &ledger->accounts[node->id];
     bool may_clash = account->exclusive_holds || (asker.exclusive && account->job_holds) ||
                      (shape->port_count && account->port_holds);
 
-    if ((node->windows & asker.access.barred) || (~node->windows & asker.access.confined))
-        return 0;
     for (size_t i = 0; may_clash && i < account->holds.count; i++) {
         const struct hold *hold = account->holds.items[i];
 
         if (excludes(hold, asker) || fit_ports_clash(shape, hold->shape))
-            return 0;
+            return hold;
     }
+    return NULL;
+}
+
+int fit_neighbours(const struct ledger *ledger, const struct shape *shape, const struct node *node,
+                   struct asker asker)
+{
+    if ((node->windows & asker.access.barred) || (~node->windows & asker.access.confined))
+        return 0;
+    if (fit_obstacle(ledger, shape, node, asker))
+        return 0;
     return (int)min64(shape->port_count ? 1 : SLOTS_MAX, fit_bookings(ledger, shape, node, asker));
 }
 

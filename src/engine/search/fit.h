@@ -4,6 +4,7 @@
 #include "engine/search/search.h"
 
 struct gang;
+struct hold;
 struct host_port;
 struct ledger;
 struct node;
@@ -21,6 +22,10 @@ struct asker {
 
 /* Returns how many pods of the shape the node's free resources hold, up to SLOTS_MAX. */
 int fit_resources(const struct ledger *ledger, const struct shape *shape, const struct node *node);
+
+/* Returns a hold that keeps the shape off the node, by a host port or by exclusiveness; or NULL. */
+const struct hold *fit_obstacle(const struct ledger *ledger, const struct shape *shape,
+                                const struct node *node, struct asker asker);
 
 /* Returns the most pods that host ports, exclusive gangs, windows and bookings allow there. */
 int fit_neighbours(const struct ledger *ledger, const struct shape *shape, const struct node *node,

@@ -114,7 +114,7 @@ static void test_a_gang_that_waits_says_why(void **state)
          0,
          8,
          {0},
-         "Wait NeverFits: even if every node were empty, the nodes have room for 0 of its 1 pod, "
+         "Wait NeverFits: even if every node were empty, no node has room for its 1 pod, "
          "at 8 example.com/gpu each"},
         {"no rack large enough",
          "8 | 8 8",

@@ -172,7 +172,7 @@ static void test_free_volumes(void **state)
          "n0:x n2:y"},
         {"room is blamed where volumes abound",
          LOCAL PAIR_WITH_CLAIMS("3") VOLUME("x", "n1") VOLUME("y", "n2"),
-         "NeverFits: even if every node were empty, the nodes have room for 0 of its 2 pods, at 3 "
+         "NeverFits: even if every node were empty, no node has room for any of its 2 pods, at 3 "
          "cpu each"},
     };
 
@@ -207,7 +207,7 @@ static void test_provisioning(void **state)
                                 "provisioner: d}" EPHEMERAL_JOB(""),
          "n0 n1"},
         {"no such class", ALONE("g", CPUS("1") MOUNTS("a")) CLAIM("a"),
-         "VolumeUnavailable: pod g: pod g needs the claim a, which has the StorageClass c, which "
+         "VolumeUnavailable: pod g needs the claim a, which has the StorageClass c, which "
          "does not exist"},
     };
 
