@@ -22,6 +22,18 @@ static struct list planned_pods(struct arena *arena, const struct gang *gang)
     return pods;
 }
 
+/* Returns whether the gang only seems to wait: its pods are being deleted, or are over for good. */
+static bool is_past(const struct gang *gang)
+{
+    for (size_t i = 0; i < gang->pods.count; i++) {
+        const struct pod *pod = gang->pods.items[i];
+
+        if (!pod->facts.gone_by && !(gang->facts.closed && pod_is_finished(pod)))
+            return false;
+    }
+    return gang->pods.count > 0 && engine_state(gang) == GANG_WAITING;
+}
+
 struct plan_report plan_report_make(struct arena *arena, struct cluster *cluster,
                                     struct engine *engine, const struct plan *plan)
 {
@@ -40,7 +52,7 @@ struct plan_report plan_report_make(struct arena *arena, struct cluster *cluster
     for (size_t i = 0; i < gangs.count; i++) {
         struct gang *gang = gangs.items[i];
 
-        if (engine_state(gang) == GANG_ENDED)
+        if (engine_state(gang) == GANG_ENDED || is_past(gang))
             continue;
         report.gangs[report.gang_count++] = (struct gang_report){
             .gang = gang,

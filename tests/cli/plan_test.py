@@ -65,6 +65,16 @@ class PlanTest(CommandTest):
         done = self.muster("plan", "--check", "-f", CLUSTER, "-f", "-", given=unknown, status=1)
         self.assertIn("Training", done.stdout + done.stderr)
 
+    def test_a_pod_that_is_being_deleted_is_no_gang_that_waits(self):
+        leaving = POD.replace("train", "train\n  deletionTimestamp: 2030-01-01T00:00:30Z")
+        given = leaving + "  nodeName: r1-0\n  schedulerName: muster\n"
+        self.assertEqual(self.gangs("--check", "-f", CLUSTER, "-f", "-", given=given), {})
+
+    def test_a_gated_pod_is_named_once(self):
+        given = POD + "  schedulingGates: [{name: quota}]\n"
+        gang = self.gangs("-f", CLUSTER, "-f", "-", given=given)["train"]
+        self.assertEqual(gang["message"], "pod train has the scheduling gate quota")
+
     def test_the_config_applies(self):
         config = self.write("config.yaml", "gangs:\n  defaults: {pin: rack=r3}\n")
         gang = self.gangs("--config", config, "-f", CLUSTER, "-f", "-", given=POD)["train"]
