@@ -7,6 +7,8 @@
 
 enum {
     POLISH_STEPS = 100000, /* For improving on a placement that is known. */
+    POLISH_NODES = 128,    /* Among more, those steps would only shuffle the last few pods. */
+    BRIEF_POLISH_STEPS = 5000,
     LOOKAHEAD_SETS = 4,
     PLENTY = 1 << 29, /* Slots to spare, when there are so many that counting them was cut short. */
 };
@@ -161,9 +163,12 @@ static bool beats_best(const struct packer *packer)
     return !best->positions || cost_compare(&packer->trial.cost, &best->cost) < 0;
 }
 
-static void limit_to_polish(struct problem *problem)
+static void limit_to_polish(const struct packer *packer)
 {
-    problem->step_limit = min64(problem->step_limit, problem->steps + POLISH_STEPS);
+    struct problem *problem = packer->trial.problem;
+    int steps = packer->order.scope_count > POLISH_NODES ? BRIEF_POLISH_STEPS : POLISH_STEPS;
+
+    problem->step_limit = min64(problem->step_limit, problem->steps + steps);
 }
 
 /* These three return true when the search is to stop. */
@@ -220,7 +225,7 @@ static bool place_set(struct packer *packer, int index)
 
     if (index == problem->set_count) {
         problem->best = trial_solution(&packer->trial, true);
-        limit_to_polish(problem);
+        limit_to_polish(packer);
         return cost_compare(&problem->best.cost, &packer->floor) <= 0;
     }
     for (int later = index + 1; later < min64(problem->set_count, index + LOOKAHEAD_SETS);
@@ -243,7 +248,7 @@ bool pack(struct problem *problem, struct scope scope, const struct guide *guide
 
     packer.slots = arena_alloc(problem->arena, packer.order.count, sizeof(int));
     if (problem->best.positions)
-        limit_to_polish(problem);
+        limit_to_polish(&packer);
     if (may_fit(&packer))
         place_set(&packer, 0);
     problem->step_limit = limit;
