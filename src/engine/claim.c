@@ -52,19 +52,6 @@ static bool is_rival(struct engine *engine, const struct life *life, const struc
     return is_blocked;
 }
 
-static struct list find_rivals(struct engine *engine, const struct life *life,
-                               const struct roster *roster)
-{
-    struct list rivals = {0};
-
-    for (size_t i = 0; i < engine->repairs.count; i++) {
-        if (is_rival(engine, life, roster, engine->repairs.items[i]))
-            list_add(&rivals, engine->repairs.items[i]);
-    }
-    list_sort(&rivals, life_compare);
-    return rivals;
-}
-
 static struct choice choose_once_gone(struct engine *engine, const struct life *life,
                                       const struct demand *demand, const struct list *holds,
                                       struct list *rivals)
@@ -79,6 +66,40 @@ static struct choice choose_once_gone(struct engine *engine, const struct life *
     struct choice choice = victims_choose(engine, demand, rivals);
 
     ledger_undo(ledger, mark);
+    return choice;
+}
+
+/* Adds rivals, the last in order first, until the gang fits without them or there are no more. It
+ * asks after each doubling, so that a few victims among many gangs cost only a few searches. */
+static struct choice gather_rivals(struct engine *engine, const struct life *life,
+                                   const struct demand *demand, const struct roster *roster,
+                                   struct list *rivals)
+{
+    size_t count = engine->repairs.count;
+    struct list others = {
+        .items = arena_copy(engine->scratch, engine->repairs.items, count, sizeof(void *)),
+        .count = count,
+    };
+    struct list holds = leaving_holds(engine);
+    struct choice choice = {0};
+
+    if (holds.count > 0)
+        choice = choose_once_gone(engine, life, demand, &holds, rivals);
+    list_sort(&others, life_compare);
+    while (choice.answer.verdict != VERDICT_FITS && others.count > 0) {
+        size_t before = rivals->count;
+
+        while (others.count > 0 && rivals->count <= 2 * before) {
+            struct life *other = list_pop(&others);
+
+            if (is_rival(engine, life, roster, other))
+                list_add(rivals, other);
+        }
+        list_sort(rivals, life_compare);
+        if (rivals->count > before)
+            choice = choose_once_gone(engine, life, demand, &holds, rivals);
+    }
+    list_free(&holds);
     return choice;
 }
 
@@ -118,12 +139,11 @@ bool claim_room(struct engine *engine, struct life *life, const struct demand *d
                 const struct roster *roster)
 {
     int64_t since = life->shortfall.claimed_at;
-    struct list holds = leaving_holds(engine);
-    struct list rivals = find_rivals(engine, life, roster);
+    struct list rivals = {0};
     bool claimed = false;
 
-    if ((holds.count > 0 || rivals.count > 0) && (!since || engine->now < since + LONGEST_CLAIM)) {
-        struct choice choice = choose_once_gone(engine, life, demand, &holds, &rivals);
+    if (!since || engine->now < since + LONGEST_CLAIM) {
+        struct choice choice = gather_rivals(engine, life, demand, roster, &rivals);
 
         claimed = choice.answer.verdict == VERDICT_FITS;
         if (claimed)
@@ -131,7 +151,6 @@ bool claim_room(struct engine *engine, struct life *life, const struct demand *d
     }
     if (!claimed)
         claim_drop(engine, life);
-    list_free(&holds);
     list_free(&rivals);
     return claimed;
 }
