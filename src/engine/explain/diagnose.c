@@ -108,6 +108,8 @@ struct obstacle diagnose(struct engine *engine, const struct life *life,
 {
     struct demand plain = *demand;
 
+    plain.request.any_will_do = true;
+
     layout_resolve(&plain.request.layout, &life->gang->facts.rules,
                    cluster_topology(engine->cluster), false, engine->scratch);
 

@@ -82,6 +82,7 @@ bool promise_ever_fits(struct engine *engine, struct line *line, const struct de
     struct demand hopeful = *demand;
 
     hopeful.request.hopeful = true;
+    hopeful.request.any_will_do = true;
     hopeful.request.access = (struct access){0};
 
     struct answer answer =

@@ -226,7 +226,8 @@ static bool place_set(struct packer *packer, int index)
     if (index == problem->set_count) {
         problem->best = trial_solution(&packer->trial, true);
         limit_to_polish(packer);
-        return cost_compare(&problem->best.cost, &packer->floor) <= 0;
+        return problem->request->any_will_do ||
+               cost_compare(&problem->best.cost, &packer->floor) <= 0;
     }
     for (int later = index + 1; later < min64(problem->set_count, index + LOOKAHEAD_SETS);
          later++) {

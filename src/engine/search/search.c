@@ -80,6 +80,8 @@ static bool may_improve(const struct sweep *sweep, const struct candidate *candi
 
     if (!problem->best.positions)
         return true;
+    if (problem->request->any_will_do)
+        return false;
 
     int order = cost_compare(cost, &problem->best.cost);
 
@@ -105,7 +107,8 @@ static void try_scope(struct sweep *sweep, const struct candidate *candidate, st
              found.appeal > problem->best.appeal))
             problem->best = found;
     }
-    if (!problem->best.positions || cost_compare(&guide.floor, &problem->best.cost) < 0)
+    if (!problem->best.positions ||
+        (!problem->request->any_will_do && cost_compare(&guide.floor, &problem->best.cost) < 0))
         sweep->complete &= pack(problem, scope, guided ? &guide : NULL, guide.floor);
     if (problem->best.positions != before)
         sweep->chosen = candidate;
@@ -122,6 +125,22 @@ static bool share_fences(const struct problem *problem, int a, int b)
     return true;
 }
 
+/* For equal pods the room's slots are the pods', so the filters can rule a domain out at once. That
+ * is every narrow domain, for a gang that must spread over wider ones. */
+static bool filters_rule_out(struct problem *problem, const struct domain *domain)
+{
+    if (problem->filter_count == 0 || problem->set_count > 1)
+        return false;
+
+    int *slots = arena_alloc(problem->arena, domain->count, sizeof(int));
+
+    for (int i = 0; i < domain->count; i++)
+        slots[i] = problem->room->slots[problem->topology->node_level][domain->nodes[i]];
+    problem->steps += domain->count;
+    return !filters_have_room(problem, &problem->sets[0],
+                              (struct supply){domain->nodes, slots, domain->count});
+}
+
 /* A clique may cross a level that the gang must not, and then each part is a scope. */
 static void try_domain(struct sweep *sweep, const struct candidate *candidate)
 {
@@ -131,7 +150,7 @@ static void try_domain(struct sweep *sweep, const struct candidate *candidate)
     struct cost bound = bound_of_domain(problem, sweep->level, domain);
 
     problem->steps++;
-    if (!may_improve(sweep, candidate, &bound))
+    if (!may_improve(sweep, candidate, &bound) || filters_rule_out(problem, domain))
         return;
     if (problem->request->layout.fence_count == 0) {
         try_scope(sweep, candidate, (struct scope){domain->nodes, domain->count});
@@ -205,12 +224,15 @@ static bool every_set_has_room(struct problem *problem)
 static enum verdict solve(struct problem *problem)
 {
     const struct topology *topology = problem->topology;
-    bool spreads = problem->request->layout.spread_level != NO_LEVEL;
+    /* Narrow domains are no use to a gang that spreads, and with filters no short cut to a verdict.
+     */
+    bool starts_wide = problem->request->layout.spread_level != NO_LEVEL ||
+                       (problem->request->any_will_do && problem->filter_count > 0);
     bool complete = true;
 
     if (problem->room->slots[CLUSTER_LEVEL][0] < problem->units || !every_set_has_room(problem))
         return VERDICT_NO;
-    for (int level = spreads ? problem->widest : topology->node_level; level >= problem->widest;
+    for (int level = starts_wide ? problem->widest : topology->node_level; level >= problem->widest;
          level--) {
         complete = sweep_level(problem, level);
         if (problem->best.positions)

@@ -61,7 +61,8 @@ struct request {
     int anchor_count;
     const struct list *haunts;  /* Nodes to return to, if they will do. May be NULL. */
     const struct list *shunned; /* Nodes to keep off. May be NULL. */
-    bool hopeful;               /* Suppose that pods of others, which it must be beside, come. */
+    bool any_will_do; /* Only the verdict is wanted, so the first placement ends the search. */
+    bool hopeful;     /* Suppose that pods of others, which it must be beside, come. */
 };
 
 struct answer {
