@@ -37,16 +37,15 @@ static void admit(struct engine *engine, struct life *life)
     }
 
     struct choice choice = choose_now(engine, &demand, demand.need);
+    bool fits = choice.answer.verdict == VERDICT_FITS;
 
-    if (choice.answer.verdict == VERDICT_FITS) {
-        start(engine, life, &choice);
-    } else if (demand.patient_until && !promise_ever_fits(engine, life->line, &demand)) {
+    if (!fits && demand.patient_until && !promise_ever_fits(engine, life->line, &demand)) {
         /* Patience is for a domain that may come free. It tries again at once, without. */
         life->impatient = true;
         line_leave(life);
         line_join(&engine->waiting, engine, life, &roster);
         admit(engine, life);
-    } else if (backfill_make_way(engine, &demand, &choice)) {
+    } else if (fits || backfill_make_way(engine, &demand, &choice)) {
         start(engine, life, &choice);
     } else {
         refuse(engine, life, &demand, &choice);
@@ -62,6 +61,10 @@ void admit_gangs(struct engine *engine)
         admit(engine, engine->promise.holder);
         arena_reset(engine->scratch);
     }
-    lines_serve(&engine->waiting, engine, admit, false);
+    /* A gang may have affinity to one that comes after it, and so fit once that is placed. */
+    for (size_t placed = SIZE_MAX; placed != engine->placed.count;) {
+        placed = engine->placed.count;
+        lines_serve(&engine->waiting, engine, admit, false);
+    }
     promise_settle(engine);
 }

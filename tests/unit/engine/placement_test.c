@@ -270,6 +270,20 @@ static void test_preferences_break_ties(void **state)
     fleet_destroy(fleet);
 }
 
+static void test_affinity_to_a_later_gang_is_met_in_the_same_round(void **state)
+{
+    struct fleet *fleet = fleet_create();
+    struct pod_term term = fleet_term(fleet, "later", FLEET_HOST);
+    struct gang *first = fleet_gang(fleet, "first", 1, (struct gang_rules){0});
+
+    (void)state;
+    fleet_nodes(fleet, "8");
+    fleet_pods(fleet, first, 1, fleet_shape(fleet, 1, 1, (struct shape){.affinity = {&term, 1}}));
+    fleet_job(fleet, "later", 1, 1);
+    assert_string_equal(fleet_step(fleet), "prepare later, prepare first");
+    fleet_destroy(fleet);
+}
+
 /* Racks alternate between 16 and 8 nodes, so the fewest racks are all large ones. */
 static void test_a_gang_beyond_the_exact_budget_is_still_close(void **state)
 {
@@ -322,6 +336,7 @@ int main(void)
         cmocka_unit_test(test_exclusive_gangs_share_no_node),
         cmocka_unit_test(test_patience_ends_on_time),
         cmocka_unit_test(test_preferences_break_ties),
+        cmocka_unit_test(test_affinity_to_a_later_gang_is_met_in_the_same_round),
         cmocka_unit_test(test_a_gang_beyond_the_exact_budget_is_still_close),
         cmocka_unit_test(test_a_search_that_stops_does_not_say_no),
     };
