@@ -34,6 +34,7 @@ struct planning {
     struct store *store;
     struct engine *engine;
     struct plan_report report;
+    struct list warnings;
     double load_seconds;
     double schedule_seconds;
 };
@@ -78,6 +79,21 @@ static int load(struct planning *planning, const struct arguments *arguments, st
     return 0;
 }
 
+static void gather_warnings(struct planning *planning)
+{
+    for (size_t i = 0; i < planning->config.warning_count; i++)
+        list_add(&planning->warnings, (void *)planning->config.warnings[i]);
+    for (struct map_entry *entry = map_first(&planning->cluster->windows); entry;
+         entry = map_next(entry)) {
+        const struct window *window = map_value(entry);
+
+        if (window->unmet)
+            list_add(&planning->warnings,
+                     arena_printf(planning->arena, "the reservation %s holds no nodes: %s",
+                                  window->name, window->unmet));
+    }
+}
+
 static void schedule(struct planning *planning)
 {
     double began = seconds_on(CLOCK_MONOTONIC);
@@ -88,6 +104,7 @@ static void schedule(struct planning *planning)
 
     planning->schedule_seconds = seconds_on(CLOCK_MONOTONIC) - began;
     planning->report = plan_report_make(planning->arena, planning->cluster, planning->engine, plan);
+    gather_warnings(planning);
 }
 
 static void write_json(struct buffer *out, const struct planning *planning)
@@ -110,8 +127,8 @@ static void write_json(struct buffer *out, const struct planning *planning)
     }
     json_close_array(&json);
     json_open_array(&json, "warnings");
-    for (size_t i = 0; i < planning->config.warning_count; i++)
-        json_write_string(&json, NULL, planning->config.warnings[i]);
+    for (size_t i = 0; i < planning->warnings.count; i++)
+        json_write_string(&json, NULL, planning->warnings.items[i]);
     json_close_array(&json);
     json_open_object(&json, "timing");
     json_write_double(&json, "loadSeconds", planning->load_seconds);
@@ -135,9 +152,9 @@ static void write_text(struct buffer *out, const struct planning *planning)
                                      kind->holds_pods ? ", whose pods are not in this plan" : ""));
         buffer_add(out, "\n");
     }
-    for (size_t i = 0; i < planning->config.warning_count; i++) {
+    for (size_t i = 0; i < planning->warnings.count; i++) {
         buffer_add(out, "Warning: ");
-        escape_terminal(out, planning->config.warnings[i]);
+        escape_terminal(out, planning->warnings.items[i]);
         buffer_add(out, "\n");
     }
 }
@@ -175,6 +192,7 @@ static enum exit_status run_plan(const struct arguments *arguments, struct error
     if (status == EXIT_DONE && argument_given(arguments, "check") && check(&planning, err) < 0)
         status = EXIT_FAILED;
 out:
+    list_free(&planning.warnings);
     engine_destroy(planning.engine);
     store_destroy(planning.store);
     cluster_destroy(planning.cluster);

@@ -34,6 +34,13 @@ class PlanTest(CommandTest):
         self.assertEqual({name: gang["span"]["within"] for name, gang in together.items()}, {
             "pretrain": "rack", "distill": "rack", "finetune": "node", "evaluate": "node"})
 
+    def test_a_reservation_that_cannot_be_met_is_reported(self):
+        booking = {"apiVersion": "muster.dev/v1alpha1", "kind": "Reservation",
+                   "metadata": {"name": "launch"},
+                   "spec": {"start": "2999-01-01T00:00:00Z", "duration": "1h", "nodes": 500}}
+        done = self.muster("plan", "-f", CLUSTER, "-f", "-", given=json.dumps(booking))
+        self.assertIn("the reservation launch holds no nodes: it needs 500 nodes", done.stdout)
+
     def test_json_has_the_documented_fields(self):
         done = self.muster("plan", "-o", "json", "-f", CLUSTER, "-f", "-", given=JOB)
         plan = json.loads(done.stdout)
