@@ -81,6 +81,7 @@ def race(plane: ControlPlane, scheduler: str) -> list[str]:
             if len(in_phase(plane, name, "Running")) == RIVAL_PODS and lasted > TRAINING_SECONDS:
                 finish(plane, name)
                 finished.append(name)
+                break  # The other may start at once, and has its own time to train.
         time.sleep(0.1)
 
 

@@ -13,3 +13,5 @@ class DemoTest(unittest.TestCase):
                      "It holds 0 nodes", "held idle for reservations"]:
             self.assertIn(line, done.stdout)
         self.assertIn("rack", done.stdout.partition("why it waits:")[2])
+        second_job_runs = r"finished +\w+ +\[#+\] 64 GPUs|\[#+\] 64 GPUs +\w+ +finished"
+        self.assertRegex(done.stdout, second_job_runs)
