@@ -158,15 +158,6 @@ const struct note *notes_find(const struct notes *notes, enum meaning meaning)
     return NULL;
 }
 
-bool notes_equal(const struct notes *a, const struct notes *b)
-{
-    for (size_t i = 0; i < a->count && a->count == b->count; i++) {
-        if (a->items[i].key != b->items[i].key || a->items[i].value != b->items[i].value)
-            return false;
-    }
-    return a->count == b->count;
-}
-
 static int parse_number(const char *text, int least, int64_t *number, struct error *err)
 {
     if (label_number(text, number) && *number >= least && *number <= INT_MAX)

@@ -84,9 +84,6 @@ struct notes notes_from_config(struct strings *strings, struct arena *arena,
 /* Returns the first note with this meaning, or NULL. */
 const struct note *notes_find(const struct notes *notes, enum meaning meaning);
 
-/* Returns whether two sets are alike. */
-bool notes_equal(const struct notes *a, const struct notes *b);
-
 /* Returns the note that this key and value make. It borrows both. */
 struct note note_of(const char *key, const char *value);
 

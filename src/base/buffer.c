@@ -80,14 +80,6 @@ const char *buffer_text(const struct buffer *buffer)
     return buffer->length ? buffer->bytes : "";
 }
 
-void buffer_consume(struct buffer *buffer, size_t length)
-{
-    if (length == 0)
-        return;
-    buffer->length -= length;
-    memmove(buffer->bytes, buffer->bytes + length, buffer->length + 1);
-}
-
 void buffer_clear(struct buffer *buffer)
 {
     buffer->length = 0;

@@ -32,9 +32,6 @@ void buffer_add_key_of(struct buffer *buffer, const void *interned);
 /* Returns the content, terminated and never NULL. It lasts until the buffer next changes. */
 const char *buffer_text(const struct buffer *buffer);
 
-/* Removes the first `length` bytes. */
-void buffer_consume(struct buffer *buffer, size_t length);
-
 /* Empties the buffer, and keeps its room. */
 void buffer_clear(struct buffer *buffer);
 

@@ -35,11 +35,6 @@ void strings_destroy(struct strings *strings)
     free(strings);
 }
 
-size_t strings_count(const struct strings *strings)
-{
-    return HASH_COUNT(strings->head);
-}
-
 const char *strings_hold(struct strings *strings, const char *text)
 {
     if (!text)

@@ -13,9 +13,6 @@ struct strings *strings_create(void);
 /* Frees the table, every reference to which must have been dropped. Accepts NULL. */
 void strings_destroy(struct strings *strings);
 
-/* Returns how many distinct strings are held. */
-size_t strings_count(const struct strings *strings);
-
 /* Returns the shared copy of `text`, held until `owner` is reset or destroyed. NULL gives NULL. */
 const char *intern(struct strings *strings, struct arena *owner, const char *text);
 

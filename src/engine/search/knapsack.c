@@ -11,7 +11,6 @@ struct knapsack {
     struct arena *arena;
     int64_t budget;
     int64_t steps;
-    bool exact;
 };
 
 static inline struct price price_sum(const struct price *a, const struct price *b)
@@ -188,7 +187,6 @@ static void solve_roughly(struct knapsack *knapsack, struct branch *branch, int 
     };
     int next_try = units;
 
-    knapsack->exact = false;
     branch->taken = units;
     qsort(rest.children, rest.child_count, sizeof(void *), compare_promise);
     for (; units > 0; rest.children++, rest.child_count--) {
@@ -238,12 +236,11 @@ static void solve(struct knapsack *knapsack, struct branch *branch, int units)
     trace(branch, units);
 }
 
-bool knapsack_solve(struct arena *arena, struct branch *root, int units, int64_t budget,
+void knapsack_solve(struct arena *arena, struct branch *root, int units, int64_t budget,
                     int64_t *steps)
 {
-    struct knapsack knapsack = {.arena = arena, .budget = budget, .exact = true};
+    struct knapsack knapsack = {.arena = arena, .budget = budget};
 
     solve(&knapsack, root, units);
     *steps += knapsack.steps;
-    return knapsack.exact;
 }

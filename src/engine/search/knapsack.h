@@ -35,6 +35,6 @@ struct branch {
 };
 
 /* Sets `taken` throughout the tree for `units`, which the root must have the capacity for. Adds
- * the work done to `steps`, and returns whether the result is sure to be the best. */
-bool knapsack_solve(struct arena *arena, struct branch *root, int units, int64_t budget,
+ * the work done to `steps`. */
+void knapsack_solve(struct arena *arena, struct branch *root, int units, int64_t budget,
                     int64_t *steps);
