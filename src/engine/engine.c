@@ -127,9 +127,10 @@ const char *decision_name(enum decision decision)
 const char *cause_name(enum cause cause)
 {
     static const char *const names[] = {
-        [CAUSE_ROLLBACK] = "Rollback",
-        [CAUSE_TIME_LIMIT] = "TimeLimit",
-        [CAUSE_RESERVATION] = "Reservation",
+        [CAUSE_ROLLBACK] = "Rollback",       [CAUSE_TIME_LIMIT] = "TimeLimit",
+        [CAUSE_RESERVATION] = "Reservation", [CAUSE_PREEMPTION] = "Preemption",
+        [CAUSE_RECLAIM] = "Reclaim",         [CAUSE_DEFRAGMENTATION] = "Defragmentation",
+        [CAUSE_DRAIN] = "QueueDrained",
     };
 
     return names[cause];

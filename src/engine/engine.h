@@ -37,6 +37,10 @@ enum cause {
     CAUSE_ROLLBACK,
     CAUSE_TIME_LIMIT, /* The gang has Ended: its pods go even if nothing would make them again. */
     CAUSE_RESERVATION,
+    CAUSE_PREEMPTION,
+    CAUSE_RECLAIM,
+    CAUSE_DEFRAGMENTATION,
+    CAUSE_DRAIN, /* Its queue is being drained. */
 };
 
 enum action_kind {
@@ -49,21 +53,33 @@ enum action_kind {
     /* The gang's attempt is over: forget its ACTION_PREPARE, send none of its binds that have not
      * gone out, and call engine_bind_failed() for each that is sure not to have happened. */
     ACTION_CANCEL,
+    /* Ask `pod` for a checkpoint at or after `time`. Unless `deadline` is 0, it is then evicted for
+     * `cause`, by that deadline at the latest. A successor may ask again, with the same time. */
+    ACTION_CHECKPOINT,
+    /* Take back the request to `pod`: the need has passed. */
+    ACTION_REPRIEVE,
     /* Stop `pod` for `cause`, spending none of its owner's retries. Asked once for each pod. */
     ACTION_EVICT,
     /* Delete `pod` without grace: it is stuck terminating on an unreachable node. Asked once. */
     ACTION_FORCE_DELETE,
     /* Keep `record` under `key`, ahead of this plan's evictions; with no record, forget `key`. */
     ACTION_SAVE,
+    /* Likewise for `figure`. Figures' keys are apart from records'. */
+    ACTION_SAVE_FIGURE,
 
     /* The rest only tell what has happened, each with a `message`. */
-    ACTION_STARTED,  /* The gang's minimum is bound, `waited` after it joined the line. */
-    ACTION_CHANGED,  /* A running gang has new members: it grew, or it recovered. */
-    ACTION_ENDING,   /* Its time limit is near. */
-    ACTION_RELEASED, /* The gang lets go of its nodes, for `cause`. */
-    ACTION_STRANDED, /* It should let go, but some of its pods have no controller. */
-    ACTION_AVOIDING, /* `node` gets no new pods for a while. There is no gang. */
-    ACTION_REJECTED, /* The verifier refused the gang's placement, which is a bug in Muster. */
+    ACTION_STARTED,   /* The gang's minimum is bound, `waited` after it joined the line. */
+    ACTION_CHANGED,   /* A running gang has new members: it grew, or it recovered. */
+    ACTION_ENDING,    /* Its time limit is near. */
+    ACTION_RELEASED,  /* The gang lets go of its nodes, for `cause`. */
+    ACTION_SHRUNK,    /* It loses pods above its minimum, for `cause`. */
+    ACTION_WARNED,    /* It is asked to checkpoint. */
+    ACTION_SPARED,    /* It is not evicted after all. */
+    ACTION_PREEMPTS,  /* Room is made for it; the message names its victims. */
+    ACTION_ADMISSION, /* What engine_admission() says of it has changed. */
+    ACTION_STRANDED,  /* It should let go, but some of its pods have no controller. */
+    ACTION_AVOIDING,  /* `node` gets no new pods for a while. There is no gang. */
+    ACTION_REJECTED,  /* The verifier refused the gang's placement, which is a bug in Muster. */
 };
 
 /* What must outlast the process about one gang. Zero is "none" in every field. */
@@ -76,6 +92,24 @@ struct gang_record {
     int64_t retry_at; /* The end of its back-off. */
     int64_t limit;    /* The time limit that it started with, which its owner cannot raise. */
     bool ended;       /* It ran past its limit, and is not started again. */
+
+    int64_t granted;  /* When it was let in before it had its pods. */
+    int64_t claimed;  /* When gangs were first evicted for it; it has not started since. */
+    int64_t asked;    /* When it was asked to checkpoint, ahead of an eviction. */
+    int64_t evicted;  /* When it was last stopped to make room for another. */
+    bool stopping;    /* Some of the pods that it had then may not have gone yet. */
+    enum cause cause; /* Why, while it is `stopping`. */
+
+    /* What it started as, which its owner cannot take back. */
+    bool preemptible;
+    bool movable;
+    const char *queue; /* Its key. */
+};
+
+/* A number about the cluster that must outlast the process, such as a queue's past use. */
+struct figure {
+    int64_t value;
+    int64_t time;
 };
 
 /* The pointers into the model last until the model next changes, and the rest until the next
@@ -89,8 +123,11 @@ struct action {
     const struct gang *beneficiary; /* The gang that room is made for, or NULL. */
     const char *message;
     int64_t waited;
+    int64_t time;
+    int64_t deadline;
     const char *key;
     const struct gang_record *record;
+    const struct figure *figure;
 };
 
 struct plan {
@@ -115,6 +152,9 @@ void engine_configure(struct engine *engine, const struct settings *settings);
 
 /* Gives back what an ACTION_SAVE kept. Call it before the first round. */
 void engine_restore(struct engine *engine, const char *key, const struct gang_record *record);
+
+/* Gives back what an ACTION_SAVE_FIGURE kept. Call it before the first round. */
+void engine_restore_figure(struct engine *engine, const char *key, struct figure figure);
 
 /* Returns whether anything has happened since the last round that a round should see. */
 bool engine_has_news(const struct engine *engine);

@@ -43,6 +43,8 @@ void cluster_destroy(struct cluster *cluster)
     while (cluster->spare_nodes.count)
         free(list_pop(&cluster->spare_nodes));
     map_clear(&cluster->namespaces, free);
+    map_clear(&cluster->queues, free);
+    map_clear(&cluster->flavors, free);
     storage_free(&cluster->storage);
     list_free(&cluster->nodes);
     list_free(&cluster->spare_nodes);

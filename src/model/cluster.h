@@ -8,9 +8,11 @@
 
 #include "base/list.h"
 #include "base/map.h"
+#include "model/budget.h"
 #include "model/gang.h"
 #include "model/node.h"
 #include "model/pod.h"
+#include "model/queue.h"
 #include "model/storage.h"
 #include "model/window.h"
 
@@ -43,6 +45,11 @@ struct cluster {
     struct map namespaces; /* Name to its struct labels. */
     struct map windows;    /* By name. */
     uint64_t window_revision;
+    struct map queues;       /* Key to its struct queue_facts. */
+    struct map flavors;      /* Name to its struct flavor_facts. */
+    uint64_t queue_revision; /* Rises with every change to either. */
+    struct map budgets;      /* Namespace to a map of its struct disruption_budget, by name. */
+    uint64_t budget_revision;
     struct storage storage;
     struct list gangs;
     struct map gangs_by_key;
@@ -99,6 +106,26 @@ void cluster_book_node(struct cluster *cluster, struct window *window, struct no
 
 /* Has a window hold no node. The engine calls this. */
 void cluster_vacate_window(struct cluster *cluster, struct window *window);
+
+/* Adds or updates the queue with this key. A change has every gang looked at again. */
+void cluster_put_queue(struct cluster *cluster, const char *key, const struct queue_facts *facts);
+
+/* Removes a queue, if it is there. */
+void cluster_remove_queue(struct cluster *cluster, const char *key);
+
+/* Adds or updates a flavor. A queue that names one that is not there has a problem. */
+void cluster_put_flavor(struct cluster *cluster, const char *name,
+                        const struct flavor_facts *facts);
+
+/* Removes a flavor, if it is there. */
+void cluster_remove_flavor(struct cluster *cluster, const char *name);
+
+/* Adds or updates a disruption budget. */
+void cluster_put_budget(struct cluster *cluster, const char *name,
+                        const struct budget_facts *facts);
+
+/* Removes a budget, if it is there. All must be removed before the cluster is destroyed. */
+void cluster_remove_budget(struct cluster *cluster, const char *namespace, const char *name);
 
 /* Adds a gang with no pods. No other gang may have its key. */
 struct gang *cluster_add_gang(struct cluster *cluster, const struct gang_facts *facts);

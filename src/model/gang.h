@@ -4,12 +4,14 @@
 #include <stdint.h>
 
 #include "base/list.h"
+#include "model/labels.h"
 #include "model/reason.h"
 
 /* The most pods that a gang may need or have waiting. */
 #define GANG_SIZE_MAX 16384
 
 struct life;
+struct shape;
 
 struct role_minimum {
     const char *role; /* Interned. */
@@ -41,13 +43,47 @@ struct gang_timing {
     const char *window; /* The name of the window that it runs in. Interned. */
 };
 
+/* Members that are alike, and need not exist yet. */
+struct member_set {
+    const char *role; /* Interned, or NULL. */
+    const struct shape *shape;
+    struct labels labels;
+    int count;
+    int least; /* It may be admitted with as few as this; 0 if it needs all. One set at most. */
+};
+
+/* What the gang's owner will create once the gang is let in. The engine goes by it while the gang
+ * has no bound pods, and too few that are ready; see engine/admission.h. */
+struct gang_outline {
+    const struct member_set *sets;
+    size_t set_count;
+    /* The shapes are only a sum divided by a count. Nothing is evicted or reserved for them. */
+    bool guessed;
+    int64_t let_in; /* In a snapshot: when it is taken to have been admitted, or 0. */
+};
+
+/* A flavor that the members with one role have. Both strings are interned. */
+struct flavor_pick {
+    const char *role; /* NULL for members that have none. */
+    const char *flavor;
+};
+
+/* What the gang says of evictions. Zeroed, it evicts and is evicted as its queue's policy says. */
+struct gang_manners {
+    bool unpreemptible;   /* It is never a victim, and so never runs on borrowed quota. */
+    bool meek;            /* It evicts nobody. */
+    int64_t grace;        /* How long it may take to checkpoint before an eviction, or 0. */
+    int64_t checkpointed; /* Its last checkpoint, if it reports one as a whole; else 0. */
+};
+
 struct gang_facts {
     /* Names this gang and no other, also across restarts: it holds the UID of the group object
      * where there is one. It never changes; a group that is made again is a new gang. */
     const char *key;
     const char *namespace;
     const char *name;
-    const char *queue;
+    const char *queue;     /* As its owner wrote it. */
+    const char *queue_key; /* Of the queue that it is in. Interned; NULL for QUEUE_DEFAULT. */
     int64_t created;
     int64_t sequence; /* Orders gangs of equal age, before their names do. */
     int priority;
@@ -60,6 +96,10 @@ struct gang_facts {
     bool closed; /* Its owner has finished, or is suspended or being deleted: no pod will return. */
     struct gang_rules rules;
     struct gang_timing timing;
+    struct gang_manners manners;
+    struct gang_outline outline;
+    const struct flavor_pick *picks; /* Those that it is on record as having been admitted with. */
+    size_t pick_count;
     struct obstacle obstacle;
     const char *const *warnings; /* Settings that Muster does not honour, to show to the user. */
     size_t warning_count;

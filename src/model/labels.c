@@ -189,3 +189,18 @@ void selector_write(struct buffer *out, const struct selector *selector)
         write_requirement(out, &selector->items[i]);
     }
 }
+
+bool selectors_equal(const struct selector *a, const struct selector *b)
+{
+    struct buffer first = {0};
+    struct buffer second = {0};
+
+    selector_write(&first, a);
+    selector_write(&second, b);
+
+    bool equal = strcmp(buffer_text(&first), buffer_text(&second)) == 0;
+
+    buffer_free(&first);
+    buffer_free(&second);
+    return equal;
+}

@@ -70,3 +70,6 @@ uint64_t selector_digest(const struct selector *selector);
 
 /* Appends the selector as kubectl shows it: "app=web,gen in (8,9)". */
 void selector_write(struct buffer *out, const struct selector *selector);
+
+/* Returns whether two selectors say the same. */
+bool selectors_equal(const struct selector *a, const struct selector *b);

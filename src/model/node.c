@@ -16,11 +16,11 @@ bool node_places_equal(const struct node_facts *a, const struct node_facts *b)
 
 bool node_facts_equal(const struct node_facts *a, const struct node_facts *b)
 {
-    if (a->taint_count != b->taint_count || a->unreachable != b->unreachable)
+    if (a->taint_count != b->taint_count || a->unreachable != b->unreachable ||
+        a->ending != b->ending)
         return false;
     for (size_t i = 0; i < a->taint_count; i++) {
-        if (a->taints[i].key != b->taints[i].key || a->taints[i].value != b->taints[i].value ||
-            a->taints[i].effect != b->taints[i].effect)
+        if (!taints_equal(&a->taints[i], &b->taints[i]))
             return false;
     }
     return labels_equal(&a->labels, &b->labels) &&
@@ -45,7 +45,7 @@ static bool tolerates(const struct toleration *toleration, const struct taint *t
     return toleration->match == MATCH_GREATER ? has > bound : has < bound;
 }
 
-static bool is_tolerated(const struct taint *taint, const struct node_rules *rules)
+bool taint_is_tolerated(const struct taint *taint, const struct node_rules *rules)
 {
     for (size_t i = 0; i < rules->toleration_count; i++) {
         if (tolerates(&rules->tolerations[i], taint))
@@ -59,7 +59,7 @@ const struct taint *node_untolerated_taint(const struct node *node, const struct
     for (size_t i = 0; i < node->facts.taint_count; i++) {
         const struct taint *taint = &node->facts.taints[i];
 
-        if (taint->effect != EFFECT_PREFER_NO_SCHEDULE && !is_tolerated(taint, rules))
+        if (taint->effect != EFFECT_PREFER_NO_SCHEDULE && !taint_is_tolerated(taint, rules))
             return taint;
     }
     return NULL;
@@ -76,7 +76,8 @@ bool node_meets_choice(const struct node *node, const struct node_choice *choice
 
 bool node_admits(const struct node *node, const struct node_rules *rules)
 {
-    if (!node->present || node->avoided || node_untolerated_taint(node, rules))
+    if (!node->present || node->avoided || node->facts.ending ||
+        node_untolerated_taint(node, rules))
         return false;
     for (size_t i = 0; i < rules->choice_count; i++) {
         if (!node_meets_choice(node, &rules->choices[i]))
@@ -96,7 +97,7 @@ int64_t node_appeal(const struct node *node, const struct node_rules *rules)
     for (size_t i = 0; i < node->facts.taint_count; i++) {
         const struct taint *taint = &node->facts.taints[i];
 
-        if (taint->effect == EFFECT_PREFER_NO_SCHEDULE && !is_tolerated(taint, rules))
+        if (taint->effect == EFFECT_PREFER_NO_SCHEDULE && !taint_is_tolerated(taint, rules))
             appeal -= SOFT_TAINT_WEIGHT;
     }
     return appeal;

@@ -21,6 +21,9 @@ struct node_facts {
     struct place places[TREE_LEVELS_MAX]; /* In the order of cluster_set_levels(). */
     const char *clique;                   /* Its NVLink domain across nodes, or NULL. */
     bool unreachable;                     /* Its kubelet does not answer. */
+    /* The key of the taint by which it announces its end, or NULL. It takes no new pods, whatever
+     * they tolerate, and its gangs are asked to checkpoint. */
+    const char *ending;
 };
 
 struct node {
@@ -38,6 +41,9 @@ bool node_places_equal(const struct node_facts *a, const struct node_facts *b);
 
 /* Returns whether the engine would treat two sets of facts alike. */
 bool node_facts_equal(const struct node_facts *a, const struct node_facts *b);
+
+/* Returns whether a pod with these rules tolerates the taint. */
+bool taint_is_tolerated(const struct taint *taint, const struct node_rules *rules);
 
 /* Returns the first taint that keeps a pod with these rules off the node, or NULL. */
 const struct taint *node_untolerated_taint(const struct node *node, const struct node_rules *rules);

@@ -19,9 +19,11 @@ bool pod_facts_equal(const struct pod_facts *a, const struct pod_facts *b)
     return a->shape == b->shape && a->gang == b->gang && a->phase == b->phase &&
            a->created == b->created && a->started == b->started && a->gone_by == b->gone_by &&
            a->ends_by == b->ends_by && a->evictable == b->evictable &&
-           a->controlled == b->controlled && a->refused == b->refused && compare_ranks(a, b) == 0 &&
-           text_compare(a->node, b->node) == 0 && labels_equal(&a->labels, &b->labels) &&
-           mounts_equal(&a->mounts, &b->mounts) && obstacle_equal(&a->obstacle, &b->obstacle);
+           a->controlled == b->controlled && a->refused == b->refused &&
+           a->checkpointed == b->checkpointed && a->inseparable == b->inseparable &&
+           compare_ranks(a, b) == 0 && text_compare(a->node, b->node) == 0 &&
+           labels_equal(&a->labels, &b->labels) && mounts_equal(&a->mounts, &b->mounts) &&
+           obstacle_equal(&a->obstacle, &b->obstacle);
 }
 
 bool pod_is_finished(const struct pod *pod)

@@ -36,12 +36,14 @@ struct pod_facts {
     const char *node; /* The name of the node that it is bound to, or NULL. */
     enum pod_phase phase;
     int64_t created;
-    int64_t started; /* When its kubelet took it, or else `created`. */
-    int64_t gone_by; /* The deadline of its deletion, or 0 if it is not terminating. */
-    int64_t ends_by; /* When its kubelet will end it at the latest, or 0. */
-    bool evictable;  /* It is Muster's to stop. */
-    bool controlled; /* A controller makes it again if it is deleted. */
-    bool refused;    /* It failed because the kubelet did not admit it. */
+    int64_t started;      /* When its kubelet took it, or else `created`. */
+    int64_t gone_by;      /* The deadline of its deletion, or 0 if it is not terminating. */
+    int64_t ends_by;      /* When its kubelet will end it at the latest, or 0. */
+    int64_t checkpointed; /* The last checkpoint that it has reported, or 0. */
+    bool evictable;       /* It is Muster's to stop. */
+    bool controlled;      /* A controller makes it again if it is deleted. */
+    bool refused;         /* It failed because the kubelet did not admit it. */
+    bool inseparable;     /* It can only be stopped together with its whole gang. */
     /* While it is unbound: REASON_INVALID stops its whole gang, any other reason only the pod. */
     struct obstacle obstacle;
 };

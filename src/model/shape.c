@@ -171,6 +171,11 @@ void sharing_lend(const struct sharing *sharing, struct arena *owner)
     arena_defer(owner, drop, (void *)sharing);
 }
 
+bool taints_equal(const struct taint *a, const struct taint *b)
+{
+    return a->key == b->key && a->value == b->value && a->effect == b->effect;
+}
+
 int64_t amounts_get(const struct amounts *amounts, const char *resource)
 {
     for (size_t i = 0; i < amounts->count; i++) {

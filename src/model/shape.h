@@ -144,6 +144,9 @@ void sharing_drop(const struct sharing *sharing);
 /* Adds a reference that lasts until `owner` is reset or destroyed. */
 void sharing_lend(const struct sharing *sharing, struct arena *owner);
 
+/* Returns whether two taints are the same. */
+bool taints_equal(const struct taint *a, const struct taint *b);
+
 /* Returns the amount of the interned `resource`, or 0. */
 int64_t amounts_get(const struct amounts *amounts, const char *resource);
 

@@ -2,23 +2,7 @@
 
 #include <string.h>
 
-#include "base/buffer.h"
 #include "base/text.h"
-
-static bool selectors_equal(const struct selector *a, const struct selector *b)
-{
-    struct buffer first = {0};
-    struct buffer second = {0};
-
-    selector_write(&first, a);
-    selector_write(&second, b);
-
-    bool equal = strcmp(buffer_text(&first), buffer_text(&second)) == 0;
-
-    buffer_free(&first);
-    buffer_free(&second);
-    return equal;
-}
 
 bool window_facts_equal(const struct window_facts *a, const struct window_facts *b)
 {
