@@ -2,9 +2,12 @@
 
 #include <ctype.h>
 #include <openssl/asn1.h>
+#include <openssl/evp.h>
 #include <stdbool.h>
+#include <stdlib.h>
 #include <string.h>
 
+#include "base/alloc.h"
 #include "base/buffer.h"
 
 /* Appends an escape for the character `code` and returns true, if it needs one. */
@@ -131,4 +134,14 @@ void escape_url(struct buffer *out, const char *text)
         else
             buffer_printf(out, "%%%02X", *byte);
     }
+}
+
+void escape_base64(struct buffer *out, const char *text)
+{
+    size_t length = strlen(text);
+    unsigned char *encoded = xcalloc(length / 3 + 2, 4);
+
+    EVP_EncodeBlock(encoded, (const unsigned char *)text, (int)length);
+    buffer_add(out, (const char *)encoded);
+    free(encoded);
 }

@@ -22,3 +22,6 @@ void escape_html(struct buffer *out, const char *text);
 /* Appends `text` as one cell of CSV, on one line, in quotes if it needs them. Text that a
  * spreadsheet would take for a formula gets an apostrophe in front. */
 void escape_csv(struct buffer *out, const char *text);
+
+/* Appends `text` in base64, on one line. */
+void escape_base64(struct buffer *out, const char *text);
