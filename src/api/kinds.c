@@ -300,6 +300,15 @@ bool kind_has_version(const struct kind *kind, const char *api_version)
     return version && word_index(version, kind->versions) >= 0;
 }
 
+bool kind_is_followed(const struct kind *kind, unsigned take_over)
+{
+    for (const struct right *right = kind->rights; kind->watched && right->verbs; right++) {
+        if ((right->verbs & VERB_LIST) && (!right->take_over || (right->take_over & take_over)))
+            return true;
+    }
+    return false;
+}
+
 void kind_write_api_version(struct buffer *out, const struct kind *kind)
 {
     buffer_printf(out, "%s%s%s", kind->group, *kind->group ? "/" : "", kind->versions[0]);

@@ -97,6 +97,9 @@ const struct kind *kind_find(const char *api_version, const char *name);
 /* Returns whether the version in `api_version` is one that can be read. */
 bool kind_has_version(const struct kind *kind, const char *api_version);
 
+/* Returns whether `run` follows a kind: `install` with the same take-overs grants the right to. */
+bool kind_is_followed(const struct kind *kind, unsigned take_over);
+
 /* Appends the apiVersion that `run` uses: "v1", "batch/v1". */
 void kind_write_api_version(struct buffer *out, const struct kind *kind);
 

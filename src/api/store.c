@@ -236,6 +236,19 @@ int store_put(struct store *store, const struct kind *kind, const struct json *o
     return store_read(store, kind, object, &culprit, err);
 }
 
+int store_put_served(struct store *store, const struct kind *kind, const struct json *object,
+                     struct error *err)
+{
+    enum store_mode mode = store->mode;
+
+    store->mode = STORE_LIVE;
+
+    int rc = store_put(store, kind, object, err);
+
+    store->mode = mode;
+    return rc;
+}
+
 void store_delete(struct store *store, const struct kind *kind, const struct json *object)
 {
     const struct record *record = find_named(store, kind, object);

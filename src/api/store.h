@@ -60,6 +60,11 @@ void store_serve(struct store *store, const char *const *names, size_t count, un
 int store_put(struct store *store, const struct kind *kind, const struct json *object,
               struct error *err);
 
+/* As store_put(), for an object that an API server holds: whatever the store's mode, it is read as
+ * in STORE_LIVE. */
+int store_put_served(struct store *store, const struct kind *kind, const struct json *object,
+                     struct error *err);
+
 /* Removes the object that has the namespace and name of `object`, if it is there. */
 void store_delete(struct store *store, const struct kind *kind, const struct json *object);
 

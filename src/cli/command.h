@@ -23,10 +23,20 @@ struct flag {
     const char *help;
 };
 
+/* Flags that several commands take. */
+struct flag_set {
+    const struct flag *flags;
+    size_t count;
+};
+
+#define SHARED_SETS_MAX 3
+
 /* What the user typed. */
 struct arguments {
     const struct command *command;
-    struct list *values; /* For each flag, every value given, in order; "" for a switch. */
+    const char *program;  /* "muster", or "kubectl muster". */
+    struct list *values;  /* For each flag, every value given, in order; "" for a switch. */
+    struct list operands; /* The words that are no flags. */
 };
 
 struct command {
@@ -34,9 +44,16 @@ struct command {
     const char *summary;
     const struct flag *flags;
     size_t flag_count;
+    const struct flag_set *shared[SHARED_SETS_MAX + 1]; /* More flags; NULL last. */
+    const char *operands; /* What the help calls them: "GANG". NULL if it takes none. */
+    size_t operands_min;
+    size_t operands_max;
     /* Does the work. A message left in `err` is printed, unless the status is EXIT_DONE. */
     enum exit_status (*run)(const struct arguments *arguments, struct error *err);
 };
+
+/* Returns one of the command's flags, its own first; or NULL past the last. */
+const struct flag *command_flag(const struct command *command, size_t index);
 
 /* Returns every value that was given for the flag called `name`, which the command must have. */
 const struct list *argument_values(const struct arguments *arguments, const char *name);
@@ -48,9 +65,16 @@ const char *argument_value(const struct arguments *arguments, const char *name,
 /* Returns whether the flag was given. */
 bool argument_given(const struct arguments *arguments, const char *name);
 
+/* Returns which of the choices in the flag's `argument`, such as "text|json", was given: the first
+ * if none was, or -1 for anything else. */
+int argument_choice(const struct arguments *arguments, const char *name, struct error *err);
+
+/* Fails unless the `value` of `flag` could name a Kubernetes object. */
+int argument_check_name(const char *flag, const char *value, struct error *err);
+
 /* Parses the words after the program's name and runs the command, or prints its help. */
-enum exit_status command_run(const struct command *command, int argc, char **argv,
-                             struct error *err);
+enum exit_status command_run(const struct command *command, const char *program, int argc,
+                             char **argv, struct error *err);
 
 /* Writes `text` to standard output and frees it. Fails if it could not all be written. */
 enum exit_status command_print(struct buffer *text, struct error *err);

@@ -4,6 +4,7 @@
 #include "base/buffer.h"
 #include "base/error.h"
 #include "base/escape.h"
+#include "base/spelling.h"
 #include "cli/commands.h"
 #include "cli/version.h"
 
@@ -11,16 +12,16 @@ static const struct command *const commands[] = {
     &run_command, &plan_command, &simulate_command, &install_command, NULL,
 };
 
-static enum exit_status print_usage(struct error *err)
+static enum exit_status print_usage(const char *program, struct error *err)
 {
     struct buffer out = {0};
 
-    buffer_add(&out, "Muster is a topology-aware gang scheduler for Kubernetes GPU clusters.\n\n"
-                     "Usage: muster COMMAND [FLAGS]\n\n");
+    buffer_add(&out, "Muster is a topology-aware gang scheduler for Kubernetes GPU clusters.\n\n");
+    buffer_printf(&out, "Usage: %s COMMAND [FLAGS]\n\n", program);
     for (size_t i = 0; commands[i]; i++)
         buffer_printf(&out, "  %-10s %s\n", commands[i]->name, commands[i]->summary);
-    buffer_add(&out, "  version    Print the version.\n\n"
-                     "muster COMMAND --help lists a command's flags.\n");
+    buffer_add(&out, "  version    Print the version.\n\n");
+    buffer_printf(&out, "%s COMMAND --help lists a command's flags.\n", program);
     return command_print(&out, err);
 }
 
@@ -32,25 +33,50 @@ static enum exit_status print_version(struct error *err)
     return command_print(&out, err);
 }
 
+/* kubectl runs a program called kubectl-muster for `kubectl muster`. */
+static const char *program_name(const char *path)
+{
+    return path && strcmp(basename(path), "kubectl-muster") == 0 ? "kubectl muster" : "muster";
+}
+
+static enum exit_status refuse_command(const char *program, const char *word, struct error *err)
+{
+    struct spelling spelling = {.typed = word};
+
+    for (size_t i = 0; commands[i]; i++)
+        spelling_offer(&spelling, commands[i]->name);
+    spelling_offer(&spelling, "version");
+    spelling_offer(&spelling, "help");
+    if (word[0] == '-')
+        error_set(err, "the command comes before %s", word);
+    else if (spelling.nearest)
+        error_set(err, "unknown command \"%s\" (did you mean %s?)", word, spelling.nearest);
+    else
+        error_set(err, "unknown command \"%s\"", word);
+    error_set(err, "%s; see %s --help", err->message, program);
+    return EXIT_BAD_INPUT;
+}
+
 static enum exit_status dispatch(int argc, char **argv, struct error *err)
 {
+    const char *program = program_name(argv[0]);
+
     if (argc < 2) {
-        error_set(err, "name a command; see muster --help");
+        error_set(err, "name a command; see %s --help", program);
         return EXIT_BAD_INPUT;
     }
 
     const char *word = argv[1];
 
     if (strcmp(word, "help") == 0 || strcmp(word, "--help") == 0 || strcmp(word, "-h") == 0)
-        return print_usage(err);
+        return print_usage(program, err);
     if (strcmp(word, "version") == 0 || strcmp(word, "--version") == 0)
         return print_version(err);
     for (size_t i = 0; commands[i]; i++) {
         if (strcmp(word, commands[i]->name) == 0)
-            return command_run(commands[i], argc - 1, argv + 1, err);
+            return command_run(commands[i], program, argc - 1, argv + 1, err);
     }
-    error_set(err, "unknown command \"%s\"; see muster --help", word);
-    return EXIT_BAD_INPUT;
+    return refuse_command(program, word, err);
 }
 
 int main(int argc, char **argv)

@@ -1,8 +1,5 @@
-/* muster plan: one round over manifests, changing nothing. */
-#include <string.h>
-#include <time.h>
-
-#include "api/config.h"
+/* muster plan: one round over manifests or a cluster, changing nothing. */
+#include "report/plan.h"
 #include "api/store.h"
 #include "base/alloc.h"
 #include "base/arena.h"
@@ -11,109 +8,27 @@
 #include "base/escape.h"
 #include "base/json_writer.h"
 #include "base/text.h"
-#include "base/timestamp.h"
 #include "cli/commands.h"
-#include "cli/inputs.h"
-#include "model/cluster.h"
-#include "report/plan.h"
+#include "cli/world.h"
 
 static const struct flag flags[] = {
-    {"filename", 'f', "FILE|DIR|-", "Manifests in YAML or JSON, with the nodes; repeatable"},
-    {"config", 0, "FILE", "The config file"},
-    {"now", 0, "TIME", "Plan as at this RFC 3339 time"},
     {"output", 'o', "text|json", "How to print the plan (text)"},
     {"check", 0, NULL, "Exit with 1 if a gang does not start"},
 };
 
-struct planning {
-    struct arena *arena;
-    struct config config;
-    int64_t now;
-    bool as_json;
-    struct cluster *cluster;
-    struct store *store;
-    struct engine *engine;
-    struct plan_report report;
-    struct list warnings;
-    double load_seconds;
-    double schedule_seconds;
+enum output {
+    OUTPUT_TEXT,
+    OUTPUT_JSON,
 };
 
-static double seconds_on(clockid_t clock)
+static void write_json(struct buffer *out, const struct world *world,
+                       const struct plan_report *report)
 {
-    struct timespec time;
-
-    clock_gettime(clock, &time);
-    return (double)time.tv_sec + (double)time.tv_nsec / 1e9;
-}
-
-static int read_flags(struct planning *planning, const struct arguments *arguments,
-                      struct error *err)
-{
-    const char *output = argument_value(arguments, "output", "text");
-    const char *now = argument_value(arguments, "now", NULL);
-
-    planning->as_json = strcmp(output, "json") == 0;
-    planning->now = (int64_t)seconds_on(CLOCK_REALTIME) * SECOND;
-    if (!planning->as_json && strcmp(output, "text") != 0)
-        return error_set(err, "--output: \"%s\" is not text or json", output);
-    if (now && timestamp_parse(now, &planning->now, err) < 0)
-        return error_wrap(err, "--now");
-    if (!argument_given(arguments, "filename"))
-        return error_set(err, "name the manifests with -f FILE, -f DIR or -f -");
-    return inputs_read_config(planning->arena, argument_value(arguments, "config", NULL),
-                              &planning->config, err);
-}
-
-static int load(struct planning *planning, const struct arguments *arguments, struct error *err)
-{
-    double began = seconds_on(CLOCK_MONOTONIC);
-
-    planning->cluster = cluster_create();
-    planning->store = store_create(planning->cluster, STORE_PLAN, planning->now);
-    store_configure(planning->store, &planning->config);
-    if (inputs_load(planning->store, argument_values(arguments, "filename"), err) < 0)
-        return -1;
-    store_sync(planning->store);
-    planning->load_seconds = seconds_on(CLOCK_MONOTONIC) - began;
-    return 0;
-}
-
-static void gather_warnings(struct planning *planning)
-{
-    for (size_t i = 0; i < planning->config.warning_count; i++)
-        list_add(&planning->warnings, (void *)planning->config.warnings[i]);
-    for (struct map_entry *entry = map_first(&planning->cluster->windows); entry;
-         entry = map_next(entry)) {
-        const struct window *window = map_value(entry);
-
-        if (window->unmet)
-            list_add(&planning->warnings,
-                     arena_printf(planning->arena, "the reservation %s holds no nodes: %s",
-                                  window->name, window->unmet));
-    }
-}
-
-static void schedule(struct planning *planning)
-{
-    double began = seconds_on(CLOCK_MONOTONIC);
-
-    planning->engine = engine_create(planning->cluster, &planning->config.settings, true);
-
-    const struct plan *plan = engine_round(planning->engine, planning->now);
-
-    planning->schedule_seconds = seconds_on(CLOCK_MONOTONIC) - began;
-    planning->report = plan_report_make(planning->arena, planning->cluster, planning->engine, plan);
-    gather_warnings(planning);
-}
-
-static void write_json(struct buffer *out, const struct planning *planning)
-{
-    const struct list *skipped = store_skipped(planning->store);
+    const struct list *skipped = store_skipped(world->store);
     struct json_writer json = {.out = out};
 
     json_open_object(&json, NULL);
-    plan_report_write_json(&json, &planning->report);
+    plan_report_write_json(&json, report);
     json_open_array(&json, "skipped");
     for (size_t i = 0; i < skipped->count; i++) {
         const struct skipped_kind *kind = skipped->items[i];
@@ -127,42 +42,43 @@ static void write_json(struct buffer *out, const struct planning *planning)
     }
     json_close_array(&json);
     json_open_array(&json, "warnings");
-    for (size_t i = 0; i < planning->warnings.count; i++)
-        json_write_string(&json, NULL, planning->warnings.items[i]);
+    for (size_t i = 0; i < world->warnings.count; i++)
+        json_write_string(&json, NULL, world->warnings.items[i]);
     json_close_array(&json);
     json_open_object(&json, "timing");
-    json_write_double(&json, "loadSeconds", planning->load_seconds);
-    json_write_double(&json, "scheduleSeconds", planning->schedule_seconds);
+    json_write_double(&json, "loadSeconds", world->load_seconds);
+    json_write_double(&json, "scheduleSeconds", world->schedule_seconds);
     json_close_object(&json);
     json_close_object(&json);
     buffer_add(out, "\n");
 }
 
-static void write_text(struct buffer *out, const struct planning *planning)
+static void write_text(struct buffer *out, const struct world *world,
+                       const struct plan_report *report)
 {
-    const struct list *skipped = store_skipped(planning->store);
+    const struct list *skipped = store_skipped(world->store);
 
-    plan_report_write_text(out, &planning->report);
+    plan_report_write_text(out, report);
     for (size_t i = 0; i < skipped->count; i++) {
         const struct skipped_kind *kind = skipped->items[i];
 
         escape_terminal(out,
-                        arena_printf(planning->arena, "Skipped %zu %s (%s)%s.", kind->count,
+                        arena_printf(world->arena, "Skipped %zu %s (%s)%s.", kind->count,
                                      kind->kind, kind->api_version,
                                      kind->holds_pods ? ", whose pods are not in this plan" : ""));
         buffer_add(out, "\n");
     }
-    for (size_t i = 0; i < planning->warnings.count; i++) {
+    for (size_t i = 0; i < world->warnings.count; i++) {
         buffer_add(out, "Warning: ");
-        escape_terminal(out, planning->warnings.items[i]);
+        escape_terminal(out, world->warnings.items[i]);
         buffer_add(out, "\n");
     }
 }
 
-static int check(const struct planning *planning, struct error *err)
+static int check(const struct world *world, const struct plan_report *report, struct error *err)
 {
-    const struct list *skipped = store_skipped(planning->store);
-    int64_t stuck = (int64_t)plan_report_stuck(&planning->report);
+    const struct list *skipped = store_skipped(world->store);
+    int64_t stuck = (int64_t)plan_report_stuck(report);
 
     if (stuck > 0)
         return error_set(err, "%d gang%s would not start", (int)stuck, plural(stuck));
@@ -175,35 +91,46 @@ static int check(const struct planning *planning, struct error *err)
     return 0;
 }
 
+static enum exit_status show_plan(struct world *world, enum output output, bool checks,
+                                  struct error *err)
+{
+    struct buffer out = {0};
+
+    world_decide(world);
+
+    struct plan_report report =
+        plan_report_make(world->arena, world->cluster, world->engine, world->plan);
+
+    if (output == OUTPUT_JSON)
+        write_json(&out, world, &report);
+    else
+        write_text(&out, world, &report);
+    if (command_print(&out, err) != EXIT_DONE || (checks && check(world, &report, err) < 0))
+        return EXIT_FAILED;
+    return EXIT_DONE;
+}
+
 static enum exit_status run_plan(const struct arguments *arguments, struct error *err)
 {
-    struct planning planning = {.arena = arena_create()};
-    struct buffer out = {0};
-    enum exit_status status = EXIT_BAD_INPUT;
+    int output = argument_choice(arguments, "output", err);
+    struct world world;
 
-    if (read_flags(&planning, arguments, err) < 0 || load(&planning, arguments, err) < 0)
-        goto out;
-    schedule(&planning);
-    if (planning.as_json)
-        write_json(&out, &planning);
-    else
-        write_text(&out, &planning);
-    status = command_print(&out, err);
-    if (status == EXIT_DONE && argument_given(arguments, "check") && check(&planning, err) < 0)
-        status = EXIT_FAILED;
-out:
-    list_free(&planning.warnings);
-    engine_destroy(planning.engine);
-    store_destroy(planning.store);
-    cluster_destroy(planning.cluster);
-    arena_destroy(planning.arena);
+    if (output < 0)
+        return EXIT_BAD_INPUT;
+
+    enum exit_status status = world_load(&world, arguments, WORLD_AS_PLAN, err);
+
+    if (status == EXIT_DONE)
+        status = show_plan(&world, (enum output)output, argument_given(arguments, "check"), err);
+    world_free(&world);
     return status;
 }
 
 const struct command plan_command = {
     .name = "plan",
-    .summary = "Show what one scheduling round would do with some manifests.",
+    .summary = "Show what one scheduling round would do with manifests, or in a cluster.",
     .flags = flags,
     .flag_count = ARRAY_LEN(flags),
+    .shared = {&world_flags, &remote_flags},
     .run = run_plan,
 };

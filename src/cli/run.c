@@ -80,14 +80,6 @@ static int read_log_flags(struct run *run, const struct arguments *arguments, st
     return error_set(err, "--log-level: \"%s\" is not debug, info, warning or error", level);
 }
 
-static int check_name(const char *flag, const char *name, struct error *err)
-{
-    if (!name[0] || name[strspn(name, "abcdefghijklmnopqrstuvwxyz0123456789-.")])
-        return error_set(err, "--%s: \"%s\" is not one name of small letters, digits and dashes",
-                         flag, name);
-    return 0;
-}
-
 static int read_names(struct run *run, const struct arguments *arguments, struct error *err)
 {
     const struct list *take_overs = argument_values(arguments, "take-over");
@@ -98,7 +90,7 @@ static int read_names(struct run *run, const struct arguments *arguments, struct
             return error_wrap(err, "--take-over");
     }
     for (size_t i = 0; i < names->count; i++) {
-        if (check_name("scheduler-name", names->items[i], err) < 0)
+        if (argument_check_name("scheduler-name", names->items[i], err) < 0)
             return -1;
     }
     run->options.scheduler_names = (const char *const *)names->items;
@@ -126,7 +118,7 @@ static int find_cluster(struct run *run, const struct arguments *arguments, stru
     run->options.namespace = argument_value(
         arguments, "namespace",
         found->in_cluster && found->namespace ? found->namespace : DEFAULT_NAMESPACE);
-    return check_name("namespace", run->options.namespace, err);
+    return argument_check_name("namespace", run->options.namespace, err);
 }
 
 static int open_trace(struct run *run, const struct arguments *arguments, struct error *err)

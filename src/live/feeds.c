@@ -74,16 +74,6 @@ static void on_absent(void *context)
     on_list_end(context);
 }
 
-/* A kind is followed if `muster install` with the same take-overs grants the right to. */
-static bool is_followed(const struct kind *kind, unsigned take_over)
-{
-    for (const struct right *right = kind->rights; kind->watched && right->verbs; right++) {
-        if ((right->verbs & VERB_LIST) && (!right->take_over || (right->take_over & take_over)))
-            return true;
-    }
-    return false;
-}
-
 struct feeds *feeds_create(const struct replica *replica, unsigned take_over)
 {
     static const struct follow_handlers handlers = {
@@ -107,7 +97,7 @@ struct feeds *feeds_create(const struct replica *replica, unsigned take_over)
         feed->replica = replica;
         feed->kind = kind;
         feed->versions[0] = kind->versions[0];
-        if (is_followed(kind, take_over))
+        if (kind_is_followed(kind, take_over))
             feed->follower = follower_create(replica->client, &target, &handlers, feed);
     }
     return feeds;

@@ -1,0 +1,68 @@
+/* What a one-shot command looks at: manifests, a live cluster with its config and Muster's records,
+ * or manifests on top of that.
+ *
+ *     struct world world;
+ *     enum exit_status status = world_load(&world, arguments, WORLD_AS_LEADER, err);
+ *
+ *     if (status == EXIT_DONE) {
+ *         world_decide(&world);
+ *         ...
+ *     }
+ *     world_free(&world);
+ *
+ * The command lists `world_flags` and `remote_flags` among its shared flags. */
+#pragma once
+
+#include <stdbool.h>
+#include <stdint.h>
+
+#include "api/config.h"
+#include "base/list.h"
+#include "cli/command.h"
+#include "cli/home.h"
+#include "cli/remote.h"
+
+/* -f, --live, --config and --now. */
+extern const struct flag_set world_flags;
+
+/* -n and -A, for commands that show gangs. */
+extern const struct flag_set namespace_flags;
+
+enum world_view {
+    /* Every unbound pod is placed, whatever scheduler it names, and jobs without pods are given
+     * some. A cluster is read only with --live, --kubeconfig or --context. */
+    WORLD_AS_PLAN,
+    /* Without -f a cluster is read, and seen as its leader sees it. Manifests make it a plan. */
+    WORLD_AS_LEADER,
+};
+
+struct world {
+    struct arena *arena;
+    struct remote *remote; /* NULL unless a cluster was asked for. */
+    struct home home;
+    struct config config;
+    int64_t now;
+    bool as_leader;
+    struct cluster *cluster;
+    struct store *store;
+    struct list warnings; /* Texts, for the user. */
+    double load_seconds;
+
+    /* From world_decide(). */
+    struct engine *engine;
+    const struct plan *plan;
+    double schedule_seconds;
+};
+
+/* Fills the store and the cluster. Whatever it returns, the world is then to be freed. */
+enum exit_status world_load(struct world *world, const struct arguments *arguments,
+                            enum world_view view, struct error *err);
+
+/* Returns whether world_load() failed because the user may not list all nodes or all pods. */
+bool world_is_forbidden(const struct world *world);
+
+/* Makes an engine, gives it the records, and runs one round. It changes nothing in the cluster. */
+void world_decide(struct world *world);
+
+/* Frees all of it. */
+void world_free(struct world *world);
