@@ -1,4 +1,5 @@
-/* Inside the store, for src/api only. Each object becomes a typed record in an arena of its own.
+/* Inside the store, for src/api and for the controllers to read. Each object becomes a typed record
+ * in an arena of its own.
  *
  *     put     read the new record; it inherits from the old one, which is retired
  *     sync    forget the retired, derive the stale, then free the retired
@@ -81,6 +82,9 @@ struct store {
     struct notes defaults;
     struct levels levels;
     int default_priority;
+
+    store_observer *observer;
+    void *observer_context;
 
     struct map groups;
     struct list rivals;    /* The live pods of systems that can be taken over. */

@@ -100,6 +100,12 @@ void store_serve(struct store *store, const char *const *names, size_t count, un
     store->links_stale = true;
 }
 
+void store_observe(struct store *store, store_observer *observer, void *context)
+{
+    store->observer = observer;
+    store->observer_context = context;
+}
+
 static const char *read_name(struct fields *fields, const struct json *metadata, const char *key)
 {
     const char *name = field_text(fields, metadata, key);
@@ -153,6 +159,8 @@ static void replace(struct store *store, const struct record *named, struct reco
                                 : map_remove(&table->records, buffer_text(&key));
 
     buffer_free(&key);
+    if (store->observer && (old || record))
+        store->observer(store->observer_context, old, record);
     if (named->kind->type->announce)
         named->kind->type->announce(store);
     if (old && record && record->kind->type->inherit)

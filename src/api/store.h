@@ -22,6 +22,7 @@ struct gang;
 struct json;
 struct list;
 struct pod;
+struct record;
 struct store;
 
 /* Set on a Job that Muster has suspended, until it resumes it. Any value will do. */
@@ -78,6 +79,11 @@ void store_sweep(struct store *store, const struct kind *kind);
  * `file`, the line, the object and the field. */
 int store_load(struct store *store, const char *file, const char *text, size_t length,
                struct error *err);
+
+typedef void store_observer(void *context, const struct record *before, const struct record *after);
+
+/* Has `observer`, which may be NULL, called whenever an object comes, changes or goes. */
+void store_observe(struct store *store, store_observer *observer, void *context);
 
 /* Brings the cluster up to date. Not to be called during a round. */
 void store_sync(struct store *store);

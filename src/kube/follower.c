@@ -368,6 +368,11 @@ bool follower_is_loaded(const struct follower *follower)
     return follower->loaded;
 }
 
+uint64_t follower_position(const struct follower *follower)
+{
+    return follower_is_loaded(follower) ? strtoull(buffer_text(&follower->position), NULL, 10) : 0;
+}
+
 const char *follower_version(const struct follower *follower)
 {
     return follower->version;

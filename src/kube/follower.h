@@ -53,6 +53,9 @@ bool follower_is_loaded(const struct follower *follower);
 /* Returns the version of the latest list, also while it runs; NULL if absent or not yet known. */
 const char *follower_version(const struct follower *follower);
 
+/* Returns the resourceVersion up to which the handlers have been told, or 0 if it is not loaded. */
+uint64_t follower_position(const struct follower *follower);
+
 /* Returns why its latest request failed, or NULL if all is well. An absent resource is well. */
 const char *follower_problem(const struct follower *follower);
 

@@ -112,8 +112,12 @@ void feeds_destroy(struct feeds *feeds)
 
 void feeds_refresh(struct feeds *feeds)
 {
-    for (size_t i = 0; i < ARRAY_LEN(changed_by_leader); i++)
-        follower_relist(feeds->feeds[changed_by_leader[i]].follower);
+    for (size_t i = 0; i < ARRAY_LEN(changed_by_leader); i++) {
+        struct follower *follower = feeds->feeds[changed_by_leader[i]].follower;
+
+        if (follower)
+            follower_relist(follower);
+    }
 }
 
 bool feeds_are_current(const struct feeds *feeds)
@@ -123,6 +127,13 @@ bool feeds_are_current(const struct feeds *feeds)
             return false;
     }
     return !follower_problem(feeds->feeds[KIND_POD].follower);
+}
+
+bool feeds_have_seen(const struct feeds *feeds, const struct kind *kind, uint64_t version)
+{
+    const struct follower *follower = feeds->feeds[kind->id].follower;
+
+    return !follower || !follower_version(follower) || follower_position(follower) >= version;
 }
 
 void feeds_write_problems(const struct feeds *feeds, struct buffer *out)

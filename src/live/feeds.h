@@ -2,9 +2,11 @@
 #pragma once
 
 #include <stdbool.h>
+#include <stdint.h>
 
 struct buffer;
 struct feeds;
+struct kind;
 struct replica;
 
 /* Starts following. Each change rings the replica's `step` a moment later. */
@@ -22,3 +24,7 @@ bool feeds_are_current(const struct feeds *feeds);
 
 /* Appends a line for each kind that has never been loaded, or whose latest request failed. */
 void feeds_write_problems(const struct feeds *feeds, struct buffer *out);
+
+/* Returns whether the store has been given the write that gave an object of `kind` this
+ * resourceVersion. That is true of any write to a kind that is not followed. */
+bool feeds_have_seen(const struct feeds *feeds, const struct kind *kind, uint64_t version);

@@ -179,6 +179,7 @@ struct live *live_create(struct io *io, const struct live_options *options)
     serve(live, 0);
     campaign(live);
     live->feeds = feeds_create(&live->replica, options->take_over);
+    live->replica.feeds = live->feeds;
     live->rivals = rivals_create(&live->replica, options->take_over, options->dry_run);
     return live;
 }

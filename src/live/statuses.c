@@ -15,6 +15,7 @@
 #include "live/events.h"
 #include "live/notice.h"
 #include "live/outlook.h"
+#include "live/reconciler.h"
 #include "live/term.h"
 #include "model/cluster.h"
 #include "report/span.h"
@@ -205,6 +206,7 @@ static void take_explanation(struct statuses *statuses, struct notice *notice,
     }
     notice->reason = why->reason;
     text_replace(&notice->message, why->message);
+    reconciler_note_gang(statuses->term->reconciler, gang);
 }
 
 static bool all_members_remain(const struct gang *gang)
@@ -338,4 +340,11 @@ enum reason statuses_reason(const struct statuses *statuses, const struct gang *
     const struct status *status = map_get(&statuses->by_key, gang->facts.key);
 
     return status ? status->notice.reason : REASON_NONE;
+}
+
+const char *statuses_message(const struct statuses *statuses, const struct gang *gang)
+{
+    const struct status *status = map_get(&statuses->by_key, gang->facts.key);
+
+    return status ? status->notice.message : NULL;
 }

@@ -36,3 +36,6 @@ int64_t statuses_step(struct statuses *statuses);
 
 /* Returns why the gang's unbound pods waited when it was last looked at. */
 enum reason statuses_reason(const struct statuses *statuses, const struct gang *gang);
+
+/* Returns the message that went with that, or NULL. */
+const char *statuses_message(const struct statuses *statuses, const struct gang *gang);

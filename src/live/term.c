@@ -13,6 +13,7 @@
 #include "live/evictions.h"
 #include "live/idle.h"
 #include "live/permits.h"
+#include "live/reconciler.h"
 #include "live/records.h"
 #include "live/statuses.h"
 #include "live/suspensions.h"
@@ -45,6 +46,7 @@ struct term *term_create(const struct replica *replica, const struct lease *leas
     term->statuses = statuses_create(term);
     term->events = events_create(term);
     term->upkeep = upkeep_create(term);
+    term->reconciler = reconciler_create(term);
     return term;
 }
 
@@ -52,6 +54,7 @@ void term_destroy(struct term *term)
 {
     if (!term)
         return;
+    reconciler_destroy(term->reconciler);
     upkeep_destroy(term->upkeep);
     events_destroy(term->events);
     statuses_destroy(term->statuses);
@@ -135,6 +138,7 @@ static void run_round(struct term *term)
         else
             carry_out(term, &plan->actions[i]);
         statuses_note_action(term->statuses, &plan->actions[i]);
+        reconciler_note_action(term->reconciler, &plan->actions[i]);
     }
     evictions_commit(term->evictions);
     statuses_note_round(term->statuses);
@@ -155,6 +159,7 @@ int64_t term_step(struct term *term)
 
     if (!term->dry_run)
         wake = min64(wake, upkeep_step(term->upkeep));
+    wake = min64(wake, reconciler_step(term->reconciler));
     return wake == TIME_NEVER ? TIME_NEVER : max64(wake - term_now(term), 0);
 }
 

@@ -18,6 +18,7 @@ struct replica {
     struct metrics *metrics;
     struct cluster *cluster;
     struct store *store;
+    const struct feeds *feeds;
     struct alarm *step; /* Rings for the next term_step(). */
     const char *namespace;
 };
@@ -37,6 +38,7 @@ struct term {
     struct statuses *statuses;
     struct events *events;
     struct upkeep *upkeep;
+    struct reconciler *reconciler;
 
     /* The term's own. */
     int64_t wake;         /* When the engine wants a round, by term_now(). */

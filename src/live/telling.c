@@ -1,0 +1,47 @@
+#include "live/telling.h"
+
+#include <assert.h>
+
+#include "base/arena.h"
+#include "controllers/controller.h"
+#include "engine/engine.h"
+#include "kube/io.h"
+#include "live/ssh_key.h"
+#include "live/statuses.h"
+#include "live/term.h"
+
+static_assert((int)STAGE_STOPPING == GANG_STOPPING && (int)STAGE_ENDED == GANG_ENDED,
+              "enum stage repeats enum gang_state");
+
+static struct progress tell_progress(const struct view *view, const struct gang *gang)
+{
+    const struct term *term = view->driver;
+
+    return (struct progress){
+        .stage = (enum stage)engine_state(gang),
+        .reason = statuses_reason(term->statuses, gang),
+        .message = statuses_message(term->statuses, gang),
+    };
+}
+
+static uint64_t tell_random(const struct view *view)
+{
+    struct io *io = ((const struct term *)view->driver)->replica.io;
+
+    return io->random(io);
+}
+
+static void make_ssh_key(const struct view *view, const char **private, const char **public)
+{
+    ssh_key_make(view->arena, private, public);
+}
+
+void telling_equip(struct view *view, struct term *term)
+{
+    view->store = term->replica.store;
+    view->now = term_now(term);
+    view->driver = term;
+    view->progress = tell_progress;
+    view->random = tell_random;
+    view->make_ssh_key = make_ssh_key;
+}
