@@ -23,7 +23,7 @@ void findings_refuse(struct findings *findings, const char *format, ...)
 
 void findings_warn(struct findings *findings, const char *format, ...)
 {
-    struct remark *remark = arena_alloc(findings->arena, 1, sizeof(*remark));
+    struct finding *remark = arena_alloc(findings->arena, 1, sizeof(*remark));
     va_list args;
 
     va_start(args, format);
@@ -43,7 +43,7 @@ const char *const *findings_list(const struct findings *findings, size_t *count)
     const char *kept[WARNINGS_MAX];
     struct list texts = {0};
 
-    for (const struct remark *remark = findings->warnings; remark; remark = remark->next)
+    for (const struct finding *remark = findings->warnings; remark; remark = remark->next)
         list_add(&texts, (void *)remark->text);
     list_sort(&texts, compare_texts);
     *count = 0;

@@ -5,15 +5,15 @@
 
 struct arena;
 
-struct remark {
+struct finding {
     const char *text;
-    const struct remark *next;
+    const struct finding *next;
 };
 
 struct findings {
     struct arena *arena; /* Holds the texts. */
     const char *invalid; /* The first reason why the gang is Invalid, or NULL. */
-    const struct remark *warnings;
+    const struct finding *warnings;
 };
 
 /* Makes the gang Invalid, unless it is so already. */

@@ -25,7 +25,7 @@ const struct dialect kueue_pods_dialect = {
 
 static bool declare_single(const struct group *group, struct declaration *declaration)
 {
-    static const struct remark scattered = {
+    static const struct finding scattered = {
         .text = "the pods of its Job start one by one, since its template does not have "
                 "schedulerName: muster",
     };
