@@ -18,6 +18,7 @@ struct priority_class {
     struct record record;
     int value;
     bool is_default;
+    bool meek;
 };
 
 struct runtime_class {
@@ -64,12 +65,20 @@ struct notes namespace_notes(const struct store *store, const char *name)
     return space ? space->notes : (struct notes){0};
 }
 
+bool never_preempts(struct fields *fields, const struct json *object)
+{
+    static const char *const policies[] = {"PreemptLowerPriority", "Never", NULL};
+
+    return field_word(fields, object, "preemptionPolicy", policies, 0) == 1;
+}
+
 static bool read_priority_class(const struct reading *reading)
 {
     struct priority_class *class = (struct priority_class *)reading->record;
 
     class->value = field_int(reading->fields, reading->object, "value", INT_MIN, INT_MAX, 0);
     class->is_default = field_bool(reading->fields, reading->object, "globalDefault");
+    class->meek = never_preempts(reading->fields, reading->object);
     return true;
 }
 
@@ -98,6 +107,14 @@ bool priority_class_find(const struct store *store, const char *name, int *value
     else
         return false;
     return true;
+}
+
+bool priority_class_is_meek(const struct store *store, const char *name)
+{
+    const struct priority_class *class =
+        name ? record_find(store, KIND_PRIORITY_CLASS, NULL, name) : NULL;
+
+    return class && class->meek;
 }
 
 int priority_class_default(const struct store *store)

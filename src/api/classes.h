@@ -16,6 +16,12 @@ struct notes namespace_notes(const struct store *store, const char *name);
 /* Sets `*value` to that of the PriorityClass called `name`. Returns false if there is none. */
 bool priority_class_find(const struct store *store, const char *name, int *value);
 
+/* Returns whether the preemptionPolicy of a PriorityClass, or of a spec, is Never. */
+bool never_preempts(struct fields *fields, const struct json *object);
+
+/* Returns whether there is a PriorityClass called `name` that never preempts. Accepts NULL. */
+bool priority_class_is_meek(const struct store *store, const char *name);
+
 /* Returns the priority of a pod that names no class. It looks at every class. */
 int priority_class_default(const struct store *store);
 

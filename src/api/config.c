@@ -38,20 +38,23 @@ struct key {
 };
 
 static const char *const permissions[] = {"allowed", "denied", NULL};
-static const char *const victims[] = {"any", "checkpointing", "none", NULL};
 
 static const struct key level_keys[] = {{.name = "name"}, {.name = "label"}, {0}};
 static const struct key topology_keys[] = {{.name = "levels"}, {0}};
 
 static const struct key preemption_keys[] = {
-    {.name = "victims", .kind = VALUE_WORD, .words = victims},
-    {.name = "protectedPriority", .kind = VALUE_INTEGER},
-    {.name = "maxVictimGangs", .kind = VALUE_COUNT},
-    {.name = "minRuntime", .kind = VALUE_DURATION},
-    {.name = "maxGrace", .kind = VALUE_DURATION},
-    {.name = "maxGpusPerHour", .kind = VALUE_COUNT},
+    {.name = "victims"},
+    {.name = "protectedPriority"},
+    {.name = "maxVictimGangs"},
+    {.name = "minRuntime"},
+    {.name = "maxGrace"},
+    {.name = "maxGpusPerHour"},
     {0},
 };
+
+static const struct key fairness_keys[] = {{.name = "halfLife"}, {0}};
+static const struct key queues_keys[] = {{.name = "maxIdleGpus"}, {0}};
+static const struct key defragmentation_keys[] = {{.name = "interval"}, {.name = "maxGpus"}, {0}};
 
 static const struct key gangs_keys[] = {
     {.name = "defaults"},
@@ -75,6 +78,9 @@ static const struct key top_keys[] = {
     {.name = "taintHeldNodes"},
     {.name = "topology", .kind = VALUE_SECTION, .section = topology_keys},
     {.name = "preemption", .kind = VALUE_SECTION, .section = preemption_keys},
+    {.name = "fairness", .kind = VALUE_SECTION, .section = fairness_keys},
+    {.name = "queues", .kind = VALUE_SECTION, .section = queues_keys},
+    {.name = "defragmentation", .kind = VALUE_SECTION, .section = defragmentation_keys},
     {.name = "gangs", .kind = VALUE_SECTION, .section = gangs_keys},
     {0},
 };
@@ -113,6 +119,36 @@ static void read_settings(struct fields *fields, const struct json *root, struct
     settings->ready_timeout = read_timeout(fields, root, "readyTimeout", settings->ready_timeout);
     if (force && strcmp(force, "never") != 0)
         settings->force_delete_after = field_duration(fields, root, "forceDeleteAfter", 0);
+}
+
+static void read_preemption(struct fields *fields, const struct json *section,
+                            struct preemption_settings *settings)
+{
+    /* In the order of enum victims. */
+    static const char *const victims[] = {"any", "checkpointing", "none", NULL};
+
+    settings->victims = (enum victims)field_word(fields, section, "victims", victims, VICTIMS_ANY);
+    settings->protected_priority = field_int(fields, section, "protectedPriority", INT_MIN, INT_MAX,
+                                             settings->protected_priority);
+    settings->max_victim_gangs =
+        field_int(fields, section, "maxVictimGangs", 0, INT_MAX, settings->max_victim_gangs);
+    settings->min_runtime = field_duration(fields, section, "minRuntime", settings->min_runtime);
+    settings->max_grace = field_duration(fields, section, "maxGrace", settings->max_grace);
+    if (json_get(section, "maxGpusPerHour"))
+        settings->max_gpus_per_hour = field_int(fields, section, "maxGpusPerHour", 0, INT_MAX, 0);
+}
+
+static void read_sharing(struct fields *fields, const struct json *root, struct settings *settings)
+{
+    const struct json *moves = json_get(root, "defragmentation");
+
+    read_preemption(fields, json_get(root, "preemption"), &settings->preemption);
+    settings->half_life = field_duration(fields, json_get(root, "fairness"), "halfLife", 0);
+    settings->idle_cap = field_int(fields, json_get(root, "queues"), "maxIdleGpus", 0, INT_MAX,
+                                   (int)settings->idle_cap);
+    settings->defrag_interval = field_duration(fields, moves, "interval", 0);
+    settings->defrag_gpus =
+        field_int(fields, moves, "maxGpus", 0, INT_MAX, (int)settings->defrag_gpus);
 }
 
 static void warn_of(struct config_reader *reader, const char *prefix, const char *name)
@@ -223,7 +259,7 @@ static void check_default(struct config_reader *reader, const struct json *one, 
         fields_fail(fields, one, "this annotation cannot have a default");
     else if (*value && note_parse(&note, &number, &err) < 0)
         fields_fail(fields, one, "%s", err.message);
-    else if (note.meaning == NOTE_NEGLECTED)
+    else if (note.meaning == NOTE_NEGLECTED || note.meaning == NOTE_CHECKPOINTED)
         warn_of(reader, "gangs.defaults.", json_key(one));
 }
 
@@ -259,6 +295,7 @@ static int read_config(struct config_reader *reader, const struct json *root, st
                          json_line(root));
     check_section(reader, root, top_keys, "");
     read_settings(&reader->fields, root, &config->settings);
+    read_sharing(&reader->fields, root, &config->settings);
     read_levels(reader, json_get(root, "topology"), config);
     read_defaults(reader, json_get(root, "gangs"), config);
     if (reader->fields.failed) {

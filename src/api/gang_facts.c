@@ -66,6 +66,21 @@ static int priority_of(const struct group *group, const struct declaration *decl
     return priority;
 }
 
+/* The API server copies a class's policy to its pods; in files, nobody has. */
+static bool is_meek(const struct group *group, const struct declaration *declaration)
+{
+    const struct store *store = group->store;
+    bool meek = declaration->meek || priority_class_is_meek(store, declaration->priority_class);
+
+    for (size_t i = 0; i < group->members.count && !meek; i++) {
+        const struct pod_spec *spec = &((const struct pod_record *)group->members.items[i])->spec;
+
+        meek = spec->meek ||
+               (!spec->has_priority && priority_class_is_meek(store, spec->priority_class));
+    }
+    return meek;
+}
+
 static int minimum_of(const struct group *group, const struct declaration *declaration,
                       const struct ruling *ruling, struct findings *findings)
 {
@@ -146,6 +161,7 @@ static void declare_facts(const struct group *group, const struct declaration *d
     check_size(group, minimum, findings);
     check_min_resources(group, declaration, minimum, findings);
     facts->queue = ruling.queue;
+    facts->queue_key = ruling.queue_key;
     facts->priority = priority_of(group, declaration, findings);
     facts->minimum = (int)min64(max64(minimum, 1), GANG_SIZE_MAX);
     facts->roles = declaration->roles;
@@ -158,6 +174,8 @@ static void declare_facts(const struct group *group, const struct declaration *d
     facts->closed = declaration->closed;
     facts->rules = ruling.rules;
     facts->timing = ruling.timing;
+    facts->manners = ruling.manners;
+    facts->manners.meek = is_meek(group, declaration);
 }
 
 struct gang_facts gang_facts_derive(const struct group *group,

@@ -4,6 +4,8 @@
 
 #include "api/classes.h"
 #include "api/pods.h"
+#include "api/queues.h"
+#include "api/shapes.h"
 #include "base/alloc.h"
 #include "base/arena.h"
 #include "base/buffer.h"
@@ -147,10 +149,32 @@ static void replace_gang(struct group *group, const struct gang_facts *facts)
         pod_await_publishing(store, group->members.items[i]);
 }
 
+const struct shape *group_narrow(struct group *group, const struct shape *shape)
+{
+    if (!group->node_groups)
+        return shape;
+    if (shape != group->wide)
+        group->narrow = shape_extend(group->store, group->facts, shape, group->node_groups,
+                                     &(struct amounts){0});
+    group->wide = shape;
+    return group->narrow;
+}
+
+static void follow_node_groups(struct group *group, const char *queue_key)
+{
+    const struct node_rules *rules = queue_node_rules(group->store, queue_key);
+
+    for (size_t i = 0; (rules || group->node_groups) && i < group->members.count; i++)
+        pod_await_publishing(group->store, group->members.items[i]);
+    group->node_groups = rules;
+    group->wide = NULL;
+}
+
 static void update_gang(struct group *group, const struct declaration *declaration)
 {
     struct gang_facts facts = gang_facts_derive(group, declaration, group->facts);
 
+    follow_node_groups(group, facts.queue_key);
     if (group->gang && strcmp(group->gang->facts.key, facts.key) == 0)
         cluster_update_gang(group->store->cluster, group->gang, &facts);
     else

@@ -16,10 +16,13 @@ struct group {
     bool stale;
 
     /* Derived. */
-    struct gang *gang;           /* May be NULL. */
-    struct arena *facts;         /* Holds the gang's facts. */
-    const struct record *object; /* Its PodGroup or Job, or NULL. */
-    bool served;                 /* One of its members is. */
+    struct gang *gang;                    /* May be NULL. */
+    struct arena *facts;                  /* Holds the gang's facts. */
+    const struct record *object;          /* Its PodGroup or Job, or NULL. */
+    bool served;                          /* One of its members is. */
+    const struct node_rules *node_groups; /* Those of its queue, or NULL. */
+    const struct shape *wide;             /* What group_narrow() was last given, */
+    const struct shape *narrow;           /* and what it made of that. */
     bool status_is_stale;
     size_t status_index; /* Among the store's stale statuses. */
 };
@@ -32,6 +35,10 @@ void group_move(struct pod_record *pod, struct group *group);
 
 /* Makes a Job a feeder of `group` in place of `*fed`, which it updates. Either may be NULL. */
 void group_feed(struct group **fed, struct group *group);
+
+/* Returns a member's shape, kept to the node groups of the gang's queue. It lasts until the group
+ * is next derived, which has the member published again. */
+const struct shape *group_narrow(struct group *group, const struct shape *shape);
 
 /* Derives each group that was touched, and updates its gang. */
 void groups_derive(struct store *store);

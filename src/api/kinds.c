@@ -8,6 +8,7 @@
 #include "api/hypernodes.h"
 #include "api/nodes.h"
 #include "api/pods.h"
+#include "api/queues.h"
 #include "api/reservations.h"
 #include "api/storage_classes.h"
 #include "api/take_over.h"
@@ -39,7 +40,7 @@ const struct kind kinds[KIND_COUNT] = {
         .plural = "pods",
         .namespaced = true,
         .watched = true,
-        .rights = {{.verbs = FOLLOW | VERB_GET | VERB_DELETE},
+        .rights = {{.verbs = FOLLOW | VERB_GET | VERB_PATCH | VERB_DELETE},
                    {.verbs = VERB_CREATE, .subresource = "binding"},
                    {.verbs = VERB_PATCH, .subresource = "status"}},
         .type = &pod_type,
@@ -167,6 +168,19 @@ const struct kind kinds[KIND_COUNT] = {
         .namespaced = true,
         .custom = true,
         .type = &volcano_job_type,
+    },
+    {
+        .id = KIND_VOLCANO_QUEUE,
+        .name = "Queue",
+        .group = "scheduling.volcano.sh",
+        .versions = {"v1beta1"},
+        .plural = "queues",
+        .watched = true,
+        .custom = true,
+        .rights = {{.verbs = FOLLOW},
+                   {.verbs = VERB_CREATE, .take_over = TAKE_OVER_VOLCANO},
+                   {.verbs = VERB_PATCH, .subresource = "status", .take_over = TAKE_OVER_VOLCANO}},
+        .type = &queue_type,
     },
     {
         .id = KIND_HYPERNODE,

@@ -64,6 +64,23 @@ static struct taint read_taint(const struct reading *reading, const struct json 
     return taint;
 }
 
+/* Hints that a node may go, such as a rebalance recommendation, are not among these. */
+static bool announces_end(const struct taint *taint)
+{
+    static const char *const keys[] = {
+        "aws-node-termination-handler/spot-itn",
+        "aws-node-termination-handler/scheduled-maintenance",
+        "aws-node-termination-handler/asg-lifecycle-termination",
+        "karpenter.sh/disrupted",
+        "cloud.google.com/impending-node-termination",
+        "remediator.kubernetes.azure.com/unschedulable",
+        "ToBeDeletedByClusterAutoscaler",
+        NULL,
+    };
+
+    return word_index(taint->key, keys) >= 0;
+}
+
 /* A cordon, and a kubelet that is not ready, count before a controller has made taints of them. */
 static void read_taints(const struct reading *reading, struct node_facts *facts)
 {
@@ -77,6 +94,8 @@ static void read_taints(const struct reading *reading, struct node_facts *facts)
     for (const struct json *one = json_first(given); one; one = json_next(one)) {
         taints[count] = read_taint(reading, one);
         facts->unreachable |= strcmp(taints[count].key, TAINT_PREFIX "unreachable") == 0;
+        if (announces_end(&taints[count]))
+            facts->ending = taints[count].key;
         /* That one is for other schedulers. */
         count += strcmp(taints[count].key, TAINT_HELD) != 0;
     }

@@ -4,6 +4,7 @@
 #include <string.h>
 #include <strings.h>
 
+#include "api/checkpoints.h"
 #include "api/config.h"
 #include "api/record.h"
 #include "api/status.h"
@@ -37,8 +38,8 @@ static const struct {
     {NOTE_PREFIX "min-members", NOTE_MIN_MEMBERS, SYNTAX_COUNT},
     {NOTE_PREFIX "time-limit", NOTE_LIMIT, SYNTAX_LIMIT},
     {NOTE_PREFIX "preemptible", NOTE_PREEMPTIBLE, SYNTAX_BOOL},
-    {NOTE_PREFIX "checkpoint-grace", NOTE_NEGLECTED, SYNTAX_DURATION},
-    {NOTE_PREFIX "last-checkpoint", NOTE_NEGLECTED, SYNTAX_TIME},
+    {NOTE_PREFIX "checkpoint-grace", NOTE_GRACE, SYNTAX_DURATION},
+    {NOTE_PREFIX "last-checkpoint", NOTE_CHECKPOINTED, SYNTAX_TIME},
     {NOTE_PREFIX "movable", NOTE_MOVABLE, SYNTAX_BOOL},
     {NOTE_PREFIX "reservation", NOTE_WINDOW, SYNTAX_TEXT},
     {NOTE_PREFIX "max-gang-size", NOTE_NEGLECTED, SYNTAX_COUNT},
@@ -72,8 +73,12 @@ static const struct {
 };
 
 /* What Muster writes is no news to it. */
-static const char *const written[] = {ANNOTATION_PLACEMENT, ANNOTATION_SUSPENDED, ANNOTATION_ENDED,
-                                      ANNOTATION_BOUND_AT, NULL};
+static const char *const written[] = {ANNOTATION_PLACEMENT,
+                                      ANNOTATION_SUSPENDED,
+                                      ANNOTATION_ENDED,
+                                      ANNOTATION_BOUND_AT,
+                                      ANNOTATION_CHECKPOINT_REQUESTED,
+                                      NULL};
 
 struct note note_of(const char *key, const char *value)
 {
@@ -143,7 +148,7 @@ struct notes notes_from_config(struct strings *strings, struct arena *arena,
         struct note note = note_of(arena_printf(arena, NOTE_PREFIX "%s", given->key), given->value);
 
         /* The others are among the config's own warnings. */
-        if (note.meaning < NOTE_HONOURED_COUNT)
+        if (note.meaning < NOTE_HONOURED_COUNT && note.meaning != NOTE_CHECKPOINTED)
             items[count++] = held(strings, arena, note);
     }
     return (struct notes){items, count};

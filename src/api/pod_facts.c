@@ -124,7 +124,7 @@ static struct pod_facts facts_of(const struct store *store, const struct pod_rec
         .name = pod->record.name,
         .uid = pod->record.uid,
         .labels = pod->spec.labels,
-        .shape = pod->shape,
+        .shape = gang ? group_narrow(pod->group, pod->shape) : pod->shape,
         .mounts = pod->mounts,
         .gang = gang,
         .role = pod->spec.role,
@@ -135,9 +135,11 @@ static struct pod_facts facts_of(const struct store *store, const struct pod_rec
         .started = pod->started,
         .gone_by = pod->record.gone_by,
         .ends_by = pod->node ? deadline_of_pod(store, pod).at : 0,
+        .checkpointed = pod->handshake.answered,
         .evictable = pod->served,
         .controlled = pod->controller.name,
         .refused = pod->refused,
+        .inseparable = job_counts_eviction(store, pod),
         .obstacle = pod->obstacle,
     };
 }
@@ -166,6 +168,7 @@ void pod_publish(struct store *store, struct pod_record *pod)
 
     pod->unpublished = false;
     runs_note_pod(store, pod);
+    handshake_note(store, pod);
     if (!holds_room && !is_member) {
         unpublish(store, pod);
     } else if (pod->pod) {
@@ -200,6 +203,7 @@ void pod_forget(struct store *store, struct record *record)
 
     unpublish(store, pod);
     runs_forget_pod(store, pod);
+    handshake_forget(store, pod);
     group_move(pod, NULL);
     if (pod->rival && list_remove(&store->rivals, pod))
         store->all_groups_stale = true;

@@ -4,6 +4,7 @@
 #include <limits.h>
 #include <string.h>
 
+#include "api/classes.h"
 #include "api/shapes.h"
 #include "api/take_over.h"
 #include "base/arena.h"
@@ -54,6 +55,7 @@ struct pod_spec pod_spec_read(const struct reading *reading, const struct label 
     spec.priority = field_int(fields, reading->spec, "priority", INT_MIN, INT_MAX, 0);
     spec.priority_class =
         reading_intern(reading, field_text(fields, reading->spec, "priorityClassName"));
+    spec.meek = never_preempts(fields, reading->spec);
     spec.gate = first_name(reading, "schedulingGates");
     spec.device_claim = first_name(reading, "resourceClaims");
     spec.claims = claim_uses_read(reading);
@@ -122,6 +124,7 @@ static bool read_pod(const struct reading *reading)
     pod->node = reading_copy(reading, field_text(fields, reading->spec, "nodeName"));
     pod->phase = read_phase(reading, pod->node);
     pod->started = field_time(fields, reading->status, "startTime", pod->record.created);
+    pod->handshake = handshake_read(reading, &pod->spec.notes);
     pod->refused = pod->phase == POD_FAILED && was_refused(reading);
     if (!pod->node)
         read_waiting(reading, pod);

@@ -1,6 +1,7 @@
 /* The record of a Pod, and the part of it that a job's template has too. */
 #pragma once
 
+#include "api/checkpoints.h"
 #include "api/deadlines.h"
 #include "api/dialects/dialect.h"
 #include "api/mounts.h"
@@ -20,6 +21,7 @@ struct pod_spec {
     bool has_priority;
     int priority;
     const char *priority_class;
+    bool meek;                 /* Its preemptionPolicy is Never. */
     const char *runtime_class; /* NULL if the API server has applied it. */
     const char *gate;          /* Its first scheduling gate, or NULL. */
     const char *device_claim;  /* Its first DRA claim, or NULL. */
@@ -34,6 +36,7 @@ struct pod_record {
     const char *node;
     enum pod_phase phase;
     int64_t started;
+    struct handshake handshake;
     bool refused;
     bool expanded;          /* It stands for a pod that a job has not made yet. */
     unsigned rival;         /* The system of which it is a live program, or 0. */

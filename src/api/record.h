@@ -65,6 +65,7 @@ struct table {
     struct map dependents; /* By the same keys: the records that are tied to each. */
     unsigned listing;
     bool is_listing;
+    bool is_absent;
 };
 
 struct store {
@@ -91,7 +92,8 @@ struct store {
     struct list suspended; /* The Jobs that carry ANNOTATION_SUSPENDED. */
     struct list expanded;  /* The pods that were made for jobs that have none. */
     struct map marked_nodes;
-    struct runs *runs; /* NULL unless they are followed. */
+    struct map asked_pods; /* Those that carry ANNOTATION_CHECKPOINT_REQUESTED. */
+    struct runs *runs;     /* NULL unless they are followed. */
     struct list stale_statuses;
     struct list skipped;
     struct map skipped_by_name;

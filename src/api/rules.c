@@ -7,6 +7,7 @@
 #include "api/deadlines.h"
 #include "api/groups.h"
 #include "api/pods.h"
+#include "api/queues.h"
 #include "base/arena.h"
 #include "base/intern.h"
 #include "base/timestamp.h"
@@ -130,8 +131,15 @@ static void report_all(struct findings *findings, struct map *by_key)
     for (struct map_entry *entry = map_first(by_key); entry; entry = map_next(entry))
         list_add(&notes, map_value(entry));
     list_sort(&notes, compare_keys);
-    for (size_t i = 0; i < notes.count; i++)
-        report_unhonoured(findings, notes.items[i], FROM_GANG);
+    for (size_t i = 0; i < notes.count; i++) {
+        const struct note *note = notes.items[i];
+
+        /* Each pod reports its own checkpoint, so there is nothing to choose. */
+        if (note->meaning == NOTE_CHECKPOINTED)
+            check(findings, note, FROM_GANG);
+        else
+            report_unhonoured(findings, note, FROM_GANG);
+    }
     list_free(&notes);
     map_clear(by_key, NULL);
 }
@@ -148,7 +156,7 @@ static void choose_from_members(struct chooser *chooser, const struct list *memb
         int64_t freshness = pod_record_is_live(pod) ? pod->record.created : INT64_MIN;
 
         for (const struct note *note = notes->items; note < notes->items + notes->count; note++) {
-            if (note->meaning >= NOTE_HONOURED_COUNT)
+            if (note->meaning >= NOTE_HONOURED_COUNT || note->meaning == NOTE_CHECKPOINTED)
                 collect_unhonoured(&unhonoured, note);
             else if (notes_find(notes, note->meaning) == note)
                 cast_vote(&votes[note->meaning], note, freshness);
@@ -300,6 +308,31 @@ static struct gang_timing make_timing(const struct chooser *chooser, const struc
     return timing;
 }
 
+static struct gang_manners make_manners(const struct chooser *chooser)
+{
+    const struct choice *checkpointed = &chooser->choices[NOTE_CHECKPOINTED];
+
+    if (checkpointed->source != FROM_GANG)
+        findings_warn(chooser->findings, "%s%s has no effect", checkpointed->note->key,
+                      places[checkpointed->source]);
+    return (struct gang_manners){
+        .unpreemptible =
+            text_of(chooser, NOTE_PREEMPTIBLE) && !chooser->choices[NOTE_PREEMPTIBLE].number,
+        .grace = chooser->choices[NOTE_GRACE].number,
+        .checkpointed = checkpointed->source == FROM_GANG ? checkpointed->number : 0,
+    };
+}
+
+static const char *choose_queue(const struct chooser *chooser, const char *name)
+{
+    if (name && strcmp(chooser->choices[NOTE_QUEUE].note->key, "kueue.x-k8s.io/queue-name") == 0) {
+        if (strcmp(name, QUEUE_DEFAULT) != 0)
+            findings_warn(chooser->findings, "Kueue's queue \"%.100s\" is not honoured", name);
+        name = NULL;
+    }
+    return queue_join(chooser->store, name ? name : QUEUE_DEFAULT, chooser->findings);
+}
+
 struct ruling rules_derive(const struct group *group, const struct notes *declared,
                            struct findings *findings)
 {
@@ -318,15 +351,12 @@ struct ruling rules_derive(const struct group *group, const struct notes *declar
 
     const char *queue = text_of(&chooser, NOTE_QUEUE);
 
-    if (queue && strcmp(queue, "default") != 0)
-        findings_warn(findings,
-                      "the queue \"%.100s\" is not honoured: all gangs wait in one line, "
-                      "without quotas",
-                      queue);
     return (struct ruling){
         .rules = make_rules(&chooser),
         .timing = make_timing(&chooser, group),
+        .manners = make_manners(&chooser),
         .queue = queue ? queue : "default",
+        .queue_key = choose_queue(&chooser, queue),
         .min_members = minimum.number ? minimum.note : NULL,
         .minimum = (int)minimum.number,
     };

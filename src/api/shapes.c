@@ -167,6 +167,9 @@ static const struct node_rules *join_rules(struct shapes *table, struct arena *o
     rules.tolerations = join(arena, base->tolerations, base->toleration_count, more->tolerations,
                              more->toleration_count, sizeof(*rules.tolerations));
     rules.toleration_count += more->toleration_count;
+    rules.preferences = join(arena, base->preferences, base->preference_count, more->preferences,
+                             more->preference_count, sizeof(*rules.preferences));
+    rules.preference_count += more->preference_count;
     return node_rules_intern(table, owner, arena, &rules);
 }
 

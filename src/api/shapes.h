@@ -11,7 +11,7 @@ const struct shape *shape_read(const struct reading *reading, const struct label
 const struct node_rules *node_rules_read(const struct reading *reading, const struct json *spec,
                                          struct arena *owner);
 
-/* Returns `base` with the choices and tolerations of `more`, and with `overhead`, held by `owner`.
+/* Returns `base` with all the rules of `more`, and with `overhead`, held by `owner`.
  */
 const struct shape *shape_extend(struct store *store, struct arena *owner, const struct shape *base,
                                  const struct node_rules *more, const struct amounts *overhead);

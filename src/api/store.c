@@ -98,6 +98,7 @@ void store_serve(struct store *store, const char *const *names, size_t count, un
     for (size_t i = 0; i < count; i++)
         list_add(&store->own_names, xstrdup(names[i]));
     store->links_stale = true;
+    store->all_groups_stale = true;
 }
 
 void store_observe(struct store *store, store_observer *observer, void *context)
@@ -284,6 +285,17 @@ void store_sweep(struct store *store, const struct kind *kind)
             replace(store, record, NULL);
     }
     table->is_listing = false;
+}
+
+void store_set_absent(struct store *store, const struct kind *kind, bool is_absent)
+{
+    store->all_groups_stale |= store->tables[kind->id].is_absent != is_absent;
+    store->tables[kind->id].is_absent = is_absent;
+}
+
+bool store_is_absent(const struct store *store, const struct kind *kind)
+{
+    return store->tables[kind->id].is_absent;
 }
 
 size_t store_count(const struct store *store, const struct kind *kind)

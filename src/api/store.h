@@ -75,6 +75,12 @@ void store_mark(struct store *store, const struct kind *kind);
 /* Ends the list: removes each object of the kind that was not put since store_mark(). */
 void store_sweep(struct store *store, const struct kind *kind);
 
+/* Says whether the API server lacks a kind altogether, which a list of no objects does not. */
+void store_set_absent(struct store *store, const struct kind *kind, bool is_absent);
+
+/* Returns what store_set_absent() last said, or false. */
+bool store_is_absent(const struct store *store, const struct kind *kind);
+
 /* Puts every object in `length` bytes of manifests, and stops at the first error, which names
  * `file`, the line, the object and the field. */
 int store_load(struct store *store, const char *file, const char *text, size_t length,

@@ -1,4 +1,5 @@
 /* The steps of a sync, each of which may only cause work for later ones. */
+#include "api/budgets.h"
 #include "api/expand.h"
 #include "api/groups.h"
 #include "api/pods.h"
@@ -66,5 +67,6 @@ void store_sync(struct store *store)
     expand_jobs(store);
     groups_derive(store);
     publish_pods(store);
+    budgets_estimate(store);
     free_the_past(store);
 }

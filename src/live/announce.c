@@ -22,6 +22,11 @@ static const struct announcement {
     [ACTION_ENDING] = {"a gang is near its time limit", "TimeLimitNear", LOG_WARNING,
                        COUNTER_COUNT},
     [ACTION_RELEASED] = {"released a gang", "GangReleased", LOG_WARNING, COUNT_RELEASES},
+    [ACTION_SHRUNK] = {"shrank a gang", "GangShrunk", LOG_WARNING, COUNTER_COUNT},
+    [ACTION_WARNED] = {"asked a gang to checkpoint", "CheckpointRequested", LOG_WARNING,
+                       COUNTER_COUNT},
+    [ACTION_SPARED] = {"called off an eviction", "EvictionCalledOff", LOG_INFO, COUNTER_COUNT},
+    [ACTION_PREEMPTS] = {"making room for a gang", "Preempting", LOG_INFO, COUNTER_COUNT},
     [ACTION_STRANDED] = {"a gang is stranded", "GangStranded", LOG_WARNING, COUNT_STRANDED},
     [ACTION_AVOIDING] = {"avoiding a node", "NodeAvoided", LOG_WARNING, COUNT_NODES_AVOIDED},
     [ACTION_REJECTED] = {"the verifier refused a placement, which is a bug", "PlacementRejected",
@@ -33,12 +38,15 @@ static void log_action(const struct term *term, enum log_level level, const char
 {
     const struct gang_facts *gang = action->gang ? &action->gang->facts : NULL;
     const struct pod_facts *pod = action->pod ? &action->pod->facts : NULL;
-    bool has_cause = action->kind == ACTION_RELEASED || action->kind == ACTION_EVICT;
+    const struct gang_facts *other = action->beneficiary ? &action->beneficiary->facts : NULL;
+    bool has_cause = action->kind == ACTION_RELEASED || action->kind == ACTION_EVICT ||
+                     action->kind == ACTION_SHRUNK;
 
     log_write(term->replica.log, level, what, "namespace", gang ? gang->namespace : NULL, "gang",
               gang ? gang->name : NULL, "pod", pod ? pod->name : NULL, "node",
               action->node ? action->node->name : NULL, "cause",
-              has_cause ? cause_name(action->cause) : NULL, "detail", action->message, NULL);
+              has_cause ? cause_name(action->cause) : NULL, "for", other ? other->name : NULL,
+              "detail", action->message, NULL);
 }
 
 static void announce_crossing(struct term *term, const struct gang *gang)
@@ -57,7 +65,11 @@ void announce(struct term *term, const struct action *action)
     const struct announcement *row = &announcements[action->kind];
     const struct gang *gang = action->gang;
     enum event_type type = row->level == LOG_INFO ? EVENT_NORMAL : EVENT_WARNING;
+    bool is_placement = action->kind == ACTION_STARTED || action->kind == ACTION_CHANGED;
 
+    /* A change of admission shows in the gang's status. */
+    if (!row->what)
+        return;
     if (row->counter != COUNTER_COUNT)
         term->replica.metrics->counters[row->counter]++;
     if (!gang) {
@@ -72,11 +84,11 @@ void announce(struct term *term, const struct action *action)
     if (action->kind == ACTION_STARTED)
         metrics_add_wait(term->replica.metrics, gang->facts.minimum, action->waited);
     /* For a lone pod, the bind has said it all. */
-    if (type == EVENT_NORMAL && gang->pods.count == 1 && !store_gang_ref(gang).kind)
+    if (is_placement && gang->pods.count == 1 && !store_gang_ref(gang).kind)
         return;
     log_action(term, row->level, row->what, action);
     events_add_for_gang(term->events, gang, type, row->event_reason, action->message);
-    if (action->kind == ACTION_STARTED || action->kind == ACTION_CHANGED)
+    if (is_placement)
         announce_crossing(term, gang);
 }
 
@@ -101,6 +113,12 @@ void announce_dry_run(struct term *term, const struct action *action)
         log_action(term, LOG_INFO, "would force-delete a pod", action);
     else if (action->kind == ACTION_RELEASED)
         log_action(term, LOG_INFO, "would release a gang", action);
+    else if (action->kind == ACTION_SHRUNK)
+        log_action(term, LOG_INFO, "would shrink a gang", action);
+    else if (action->kind == ACTION_WARNED)
+        log_action(term, LOG_INFO, "would ask a gang to checkpoint", action);
+    else if (action->kind == ACTION_PREEMPTS)
+        log_action(term, LOG_INFO, "would make room for a gang", action);
     else if (action->kind >= ACTION_STARTED)
         announce(term, action);
 }

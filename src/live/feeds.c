@@ -59,19 +59,23 @@ static void on_remove(void *context, const struct json *object)
     alarm_set_sooner(feed->replica->step, GATHER_TIME);
 }
 
-static void on_list_end(void *context)
+static void end_list(struct feed *feed, bool is_absent)
 {
-    struct feed *feed = context;
-
     store_sweep(feed->replica->store, feed->kind);
+    store_set_absent(feed->replica->store, feed->kind, is_absent);
     feed->was_loaded = true;
     alarm_set_sooner(feed->replica->step, 0);
+}
+
+static void on_list_end(void *context)
+{
+    end_list(context, false);
 }
 
 static void on_absent(void *context)
 {
     on_list_begin(context);
-    on_list_end(context);
+    end_list(context, true);
 }
 
 struct feeds *feeds_create(const struct replica *replica, unsigned take_over)

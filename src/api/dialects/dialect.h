@@ -41,6 +41,7 @@ struct declaration {
     bool has_priority;
     int priority;
     const char *priority_class;
+    bool meek; /* Its preemptionPolicy is Never. */
     struct notes notes;
     struct findings findings;
     bool closed;  /* No more pods will come. */

@@ -4,6 +4,7 @@
 
 #include <limits.h>
 #include <stdlib.h>
+#include <string.h>
 
 #include "api/expand.h"
 #include "api/groups.h"
@@ -23,6 +24,7 @@ struct job_record {
     bool suspended_by_muster;
     bool suspension_seen;
     bool finished;
+    bool ignores_disruptions;
     struct group *fed; /* The group that its template names, if it keeps that a gang. */
 };
 
@@ -82,6 +84,34 @@ static void read_deadline(const struct reading *reading, struct job_record *job)
     job->deadline = deadline_read(reading, stopped ? 0 : since);
 }
 
+static bool matches_disruption(struct fields *fields, const struct json *rule)
+{
+    const struct json *patterns = field_objects(fields, rule, "onPodConditions");
+
+    for (const struct json *one = json_first(patterns); one; one = json_next(one)) {
+        if (strcmp(value_text(fields, json_get(one, "type")), "DisruptionTarget") == 0 &&
+            (!json_get(one, "status") || json_is_true(json_get(one, "status")) ||
+             strcmp(value_text(fields, json_get(one, "status")), "True") == 0))
+            return true;
+    }
+    return false;
+}
+
+/* The first rule that matches decides, and one about exit codes may match a pod that is killed. */
+static bool ignores_disruptions(const struct reading *reading)
+{
+    struct fields *fields = reading->fields;
+    const struct json *policy = field_object(fields, reading->spec, "podFailurePolicy");
+    const struct json *rule = json_first(field_objects(fields, policy, "rules"));
+
+    for (; strcmp(value_text(fields, json_get(rule, "action")), "Ignore") == 0;
+         rule = json_next(rule)) {
+        if (matches_disruption(fields, rule))
+            return true;
+    }
+    return false;
+}
+
 static bool read_job(const struct reading *reading)
 {
     struct job_record *job = (struct job_record *)group_record_read(reading, &job_dialect);
@@ -91,6 +121,7 @@ static bool read_job(const struct reading *reading)
     read_counts(reading, job);
     read_template(reading, job);
     read_deadline(reading, job);
+    job->ignores_disruptions = ignores_disruptions(reading);
     job->queued = json_get(reading->labels, "kueue.x-k8s.io/queue-name");
     /* Kueue suspends a Job only until it is admitted, which is what a plan decides. */
     job->suspended =
@@ -161,6 +192,13 @@ bool job_holds_back(const struct store *store, const struct pod_record *pod)
     const struct job_record *job = job_of(store, pod);
 
     return job && job->suspended;
+}
+
+bool job_counts_eviction(const struct store *store, const struct pod_record *pod)
+{
+    const struct job_record *job = job_of(store, pod);
+
+    return pod_record_is_owned(pod, KIND_JOB) && !(job && job->ignores_disruptions);
 }
 
 struct deadline job_deadline(const struct store *store, const struct pod_record *pod)

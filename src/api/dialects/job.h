@@ -9,3 +9,6 @@ bool job_holds_back(const struct store *store, const struct pod_record *pod);
 
 /* Returns the deadline of the pod's Job, if it has both. */
 struct deadline job_deadline(const struct store *store, const struct pod_record *pod);
+
+/* Returns whether deleting the pod would spend one of a Job's retries. */
+bool job_counts_eviction(const struct store *store, const struct pod_record *pod);

@@ -3,6 +3,7 @@
 #include <limits.h>
 #include <string.h>
 
+#include "api/classes.h"
 #include "api/groups.h"
 #include "api/pods.h"
 #include "base/arena.h"
@@ -81,6 +82,7 @@ static bool read_group(const struct reading *reading)
     declaration->priority = field_int(fields, reading->spec, "priority", INT_MIN, INT_MAX, 0);
     declaration->priority_class =
         reading_copy(reading, field_text(fields, reading->spec, "priorityClassName"));
+    declaration->meek = never_preempts(fields, reading->spec);
     read_constraints(reading, declaration);
     group_record_check_spec(reading, known);
     return true;
