@@ -2,8 +2,8 @@
 
 #include <limits.h>
 
-#include "api/dialects/job.h"
 #include "api/groups.h"
+#include "api/jobs/jobs.h"
 #include "api/pods.h"
 #include "base/json.h"
 #include "base/number.h"

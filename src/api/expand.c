@@ -1,6 +1,7 @@
 #include "api/expand.h"
 
 #include "api/groups.h"
+#include "api/jobs/job_kinds.h"
 #include "base/arena.h"
 #include "base/buffer.h"
 
@@ -10,23 +11,30 @@ void expand_undo(struct store *store)
         record_retire(store, list_pop(&store->expanded));
 }
 
+static void expand_dialect(struct store *store, const struct dialect *dialect)
+{
+    const struct map *jobs = &store->tables[dialect->kind].records;
+
+    for (struct map_entry *entry = map_first(jobs); entry; entry = map_next(entry)) {
+        struct group_record *job = map_value(entry);
+
+        job->too_large = false;
+        group_record_touch(store, &job->record);
+        if (!job->declaration.closed)
+            dialect->expand(store, job);
+    }
+}
+
 void expand_jobs(struct store *store)
 {
-    for (size_t i = 0; store->mode == STORE_PLAN && dialects[i]; i++) {
-        if (!dialects[i]->expand)
-            continue;
-
-        const struct map *jobs = &store->tables[dialects[i]->kind].records;
-
-        for (struct map_entry *entry = map_first(jobs); entry; entry = map_next(entry)) {
-            struct group_record *job = map_value(entry);
-
-            job->too_large = false;
-            group_record_touch(store, &job->record);
-            if (!job->declaration.closed)
-                dialects[i]->expand(store, job);
-        }
+    if (store->mode != STORE_PLAN)
+        return;
+    for (size_t i = 0; dialects[i]; i++) {
+        if (dialects[i]->expand)
+            expand_dialect(store, dialects[i]);
     }
+    for (size_t i = 0; i < job_kind_count; i++)
+        expand_dialect(store, &job_kinds[i].dialect);
 }
 
 static void make_pod(struct store *store, const struct record *job, const struct pod_set *set,
@@ -37,7 +45,8 @@ static void make_pod(struct store *store, const struct record *job, const struct
     struct buffer api_version = {0};
 
     record->namespace = job->namespace;
-    record->name = arena_printf(record->arena, "%s-%d", set->prefix, index);
+    record->name = set->unnumbered ? arena_strdup(record->arena, set->prefix)
+                                   : arena_printf(record->arena, "%s-%d", set->prefix, index);
     record->created = job->created;
     record->sequence = job->sequence;
     kind_write_api_version(&api_version, job->kind);
@@ -62,6 +71,6 @@ void expand_job(struct store *store, struct group_record *job, const struct pod_
     job->too_large = total > GANG_SIZE_MAX || store->expanded.count + total > EXPANDED_MAX;
     for (size_t i = 0; i < count && !job->too_large; i++) {
         for (int index = 0; index < sets[i].count; index++)
-            make_pod(store, &job->record, &sets[i], index);
+            make_pod(store, &job->record, &sets[i], sets[i].first_index + index);
     }
 }

@@ -11,6 +11,8 @@
 struct pod_set {
     const char *prefix;
     int count;
+    int first_index;
+    bool unnumbered; /* It is one pod, called PREFIX. */
     struct pod_spec spec;
 };
 

@@ -172,6 +172,7 @@ static void declare_facts(const struct group *group, const struct declaration *d
     if (group->store->mode == STORE_PLAN && !facts->minimum_excludes_succeeded)
         facts->succeeded = declaration->succeeded;
     facts->closed = declaration->closed;
+    facts->outline = declaration->outline;
     facts->rules = ruling.rules;
     facts->timing = ruling.timing;
     facts->manners = ruling.manners;

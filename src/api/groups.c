@@ -48,6 +48,18 @@ static void outdate(struct group *group)
     group->stale = true;
 }
 
+struct group *group_find(const struct store *store, const char *namespace, const struct link *link)
+{
+    struct buffer key = {0};
+
+    write_key(&key, namespace, link);
+
+    struct group *group = map_get(&store->groups, buffer_text(&key));
+
+    buffer_free(&key);
+    return group;
+}
+
 struct group *group_touch(struct store *store, const char *namespace, const struct link *link)
 {
     struct buffer key = {0};

@@ -27,6 +27,9 @@ struct group {
     size_t status_index; /* Among the store's stale statuses. */
 };
 
+/* Returns the group, or NULL. */
+struct group *group_find(const struct store *store, const char *namespace, const struct link *link);
+
 /* Returns the group, which it makes if need be, and has this sync derive it. */
 struct group *group_touch(struct store *store, const char *namespace, const struct link *link);
 

@@ -6,6 +6,7 @@
 #include "api/classes.h"
 #include "api/dialects/dialect.h"
 #include "api/hypernodes.h"
+#include "api/jobs/jobs.h"
 #include "api/nodes.h"
 #include "api/pods.h"
 #include "api/queues.h"

@@ -2,8 +2,8 @@
 #include <string.h>
 
 #include "api/classes.h"
-#include "api/dialects/job.h"
 #include "api/groups.h"
+#include "api/jobs/jobs.h"
 #include "api/pods.h"
 #include "api/runs.h"
 #include "api/take_over.h"
@@ -37,7 +37,7 @@ static struct link resolve_link(const struct store *store, const struct pod_reco
 }
 
 static struct obstacle find_obstacle(struct arena *arena, const struct pod_record *pod,
-                                     bool suspended)
+                                     const struct job_record *suspended)
 {
     const char *name = pod->record.name;
 
@@ -59,7 +59,8 @@ static struct obstacle find_obstacle(struct arena *arena, const struct pod_recor
     if (suspended)
         return (struct obstacle){
             REASON_SCHEDULING_GATED,
-            arena_printf(arena, "Job %s is suspended", pod->controller.name),
+            arena_printf(arena, "%s %s is suspended", suspended->kind->dialect.object,
+                         suspended->group.record.name),
         };
     return (struct obstacle){0};
 }
@@ -70,7 +71,7 @@ static void constrain(struct store *store, struct pod_record *pod)
     const struct pod_spec *spec = &pod->spec;
     bool placed_here = is_placed_here(store, pod);
     bool waits = placed_here && !pod->node;
-    bool suspended = waits && job_holds_back(store, pod);
+    const struct job_record *suspended = waits ? job_holding_back(store, pod) : NULL;
     bool hindered = waits && (pod->record.fault || spec->device_claim || spec->gate || suspended);
 
     pod->shape = spec->shape;

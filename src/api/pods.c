@@ -5,6 +5,7 @@
 #include <string.h>
 
 #include "api/classes.h"
+#include "api/jobs/jobs.h"
 #include "api/shapes.h"
 #include "api/take_over.h"
 #include "base/arena.h"
@@ -130,11 +131,7 @@ static bool read_pod(const struct reading *reading)
         read_waiting(reading, pod);
     if (reading->store->mode == STORE_LIVE && !pod_record_is_finished(pod))
         read_rival(reading, pod);
-    if (pod_record_is_owned(pod, KIND_JOB)) {
-        tie_add(reading, KIND_JOB, pod->controller.name);
-        if (!pod->spec.link.dialect)
-            pod->spec.link = (struct link){.dialect = &job_dialect, .name = pod->controller.name};
-    }
+    job_trace(reading, pod);
     return !pod_record_is_finished(pod) || pod->spec.link.dialect || pod->refused;
 }
 

@@ -8,6 +8,14 @@
 #include "model/pod.h"
 
 struct group;
+struct job_kind;
+
+/* Names a job in the namespace of whatever refers to it. */
+struct job_link {
+    const struct job_kind *kind; /* NULL if there is none. */
+    const char *name;
+    const char *uid; /* Empty if it is not known. */
+};
 
 /* What a pod and a template have in common. Its memory is the record's that was being read. */
 struct pod_spec {
@@ -15,7 +23,8 @@ struct pod_spec {
     struct notes notes;
     const struct shape *shape;
     const char *scheduler;
-    struct link link; /* The group that it names; its dialect is NULL if it names none. */
+    struct link link;    /* The group that it names; its dialect is NULL if it names none. */
+    struct job_link job; /* The job that makes it. */
     const char *role;
     struct rank rank;
     bool has_priority;

@@ -139,9 +139,11 @@ struct gang *store_take_stale(struct store *store);
 /* Returns "NAMESPACE/NAME" of a live pod of the real `system`, one enum take_over; or NULL. */
 const char *store_rival_pod(const struct store *store, unsigned system);
 
-/* What stopping and resuming a batch/v1 Job needs to know. */
+/* What stopping and resuming a job needs to know. */
 struct job_view {
     struct object_ref ref;
+    const char *suspend_path; /* The JSON pointer to its suspend flag. */
+    bool queued;              /* Muster admits it in Kueue's place, and only that resumes it. */
     bool suspended;
     bool suspended_by_muster; /* It carries ANNOTATION_SUSPENDED. */
     bool suspension_seen;     /* Its controller reports it as suspended. */
@@ -151,14 +153,14 @@ struct job_view {
     int64_t pods_gone_by;
 };
 
-/* Describes a Job, at the cost of a look at its pods. Returns false if there is none. */
-bool store_find_job(const struct store *store, const char *namespace, const char *name,
-                    struct job_view *view);
+/* Describes a job, at the cost of a look at its pods. Returns false if there is none. */
+bool store_find_job(const struct store *store, const struct object_ref *ref, struct job_view *view);
 
-/* As store_find_job(), for the Job that controls `pod`, if one does. */
-bool store_pod_job(const struct store *store, const struct pod *pod, struct job_view *view);
+/* Returns the top job of `pod`, which may be still to come from the API server. Its `kind` is NULL
+ * if there is none that can be suspended. */
+struct object_ref store_pod_job(const struct store *store, const struct pod *pod);
 
-/* Returns how many Jobs carry ANNOTATION_SUSPENDED. */
+/* Returns how many jobs carry ANNOTATION_SUSPENDED. */
 size_t store_suspended_count(const struct store *store);
 
 /* Describes one of them. Indexes hold until the next sync. */

@@ -15,24 +15,12 @@
 #include "model/cluster.h"
 #include "report/metrics.h"
 
-/* The owners that have `spec.suspend`. */
-static const struct owner_type {
-    enum kind_id kind;
-    bool (*find)(const struct store *store, const char *namespace, const char *name,
-                 struct job_view *view);
-    size_t (*count_marked)(const struct store *store);
-    struct job_view (*marked)(const struct store *store, size_t index);
-} owner_types[] = {
-    {KIND_JOB, store_find_job, store_suspended_count, store_suspended_job},
-};
-
 /* One owner, followed from the wish to stop its pods, or from its mark, until it has neither. Each
  * turn looks at the store afresh, so a write that is lost, late or refused needs no care. */
 struct suspension {
     struct term *term;
     struct arena *arena;
     struct write write;
-    const struct owner_type *type;
     struct object_ref owner;
     struct list pods; /* A struct object_ref for each pod that has yet to stop. */
     const char *why;
@@ -83,6 +71,22 @@ static bool has_pods_to_stop(struct suspension *suspension)
     return false;
 }
 
+/* Writes the members that set the flag to which a JSON pointer leads. */
+static void write_flag(struct json_writer *json, struct arena *arena, const char *pointer,
+                       bool value)
+{
+    size_t length = strcspn(++pointer, "/");
+    const char *key = arena_strndup(arena, pointer, length);
+
+    if (!pointer[length]) {
+        json_write_bool(json, key, value);
+        return;
+    }
+    json_open_object(json, key);
+    write_flag(json, arena, pointer + length, value);
+    json_close_object(json);
+}
+
 static struct request patch_owner(struct suspension *suspension, struct arena *arena,
                                   const struct job_view *owner, bool suspend)
 {
@@ -99,21 +103,11 @@ static struct request patch_owner(struct suspension *suspension, struct arena *a
         json_write_string(&json, ANNOTATION_ENDED, suspension->why);
     json_close_object(&json);
     json_close_object(&json);
-    json_open_object(&json, "spec");
-    json_write_bool(&json, "suspend", suspend);
-    json_close_object(&json);
+    if (suspend || !owner->queued)
+        write_flag(&json, arena, owner->suspend_path, suspend);
     json_close_object(&json);
     suspension->suspending = suspend;
     return ref_request(&suspension->owner, REQUEST_MERGE_PATCH, NULL, buffer_finish(&body, arena));
-}
-
-static bool find_owner(const struct suspension *suspension, struct job_view *view)
-{
-    const struct object_ref *ref = &suspension->owner;
-
-    return suspension->type->find(suspension->term->replica.store, ref->namespace, ref->name,
-                                  view) &&
-           strcmp(view->ref.uid, ref->uid) == 0;
 }
 
 static bool may_resume(const struct job_view *owner, int64_t now)
@@ -127,7 +121,7 @@ static bool compose(void *context, struct arena *arena, struct request *request)
     struct suspension *suspension = context;
     struct term *term = suspension->term;
     struct job_view owner;
-    bool found = find_owner(suspension, &owner);
+    bool found = store_find_job(term->replica.store, &suspension->owner, &owner);
     bool stopping = has_pods_to_stop(suspension);
     bool marked = found && owner.suspended_by_muster;
 
@@ -173,8 +167,7 @@ static void on_reply(void *context, const struct reply *reply)
     writer_retry(suspension->term->writer, &suspension->write, reply->retry_after);
 }
 
-static struct suspension *follow(struct suspensions *suspensions, const struct owner_type *type,
-                                 struct object_ref owner)
+static struct suspension *follow(struct suspensions *suspensions, struct object_ref owner)
 {
     struct suspension *suspension = map_get(&suspensions->by_uid, owner.uid);
 
@@ -191,7 +184,6 @@ static struct suspension *follow(struct suspensions *suspensions, const struct o
                   .compose = compose,
                   .answered = on_reply,
                   .context = suspension},
-        .type = type,
         .owner = ref_copy(arena, owner),
     };
     map_put(&suspensions->by_uid, owner.uid, suspension);
@@ -199,35 +191,15 @@ static struct suspension *follow(struct suspensions *suspensions, const struct o
     return suspension;
 }
 
-static const struct owner_type *find_type(const struct controller *controller)
-{
-    const struct kind *kind =
-        controller->name ? kind_find(controller->api_version, controller->kind) : NULL;
-
-    for (size_t i = 0; kind && i < ARRAY_LEN(owner_types); i++) {
-        if (owner_types[i].kind == kind->id)
-            return &owner_types[i];
-    }
-    return NULL;
-}
-
 bool suspensions_stop(struct suspensions *suspensions, const struct pod *pod, const char *why,
                       bool for_good)
 {
-    struct controller controller = store_pod_controller(pod);
-    const struct owner_type *type = find_type(&controller);
+    struct object_ref owner = store_pod_job(suspensions->term->replica.store, pod);
 
-    if (!type)
+    if (!owner.kind)
         return false;
 
-    struct object_ref owner = {
-        .kind = &kinds[type->kind],
-        .namespace = pod->facts.namespace,
-        .name = controller.name,
-        .uid = controller.uid,
-        .version = "",
-    };
-    struct suspension *suspension = follow(suspensions, type, owner);
+    struct suspension *suspension = follow(suspensions, owner);
     struct object_ref ref = ref_copy(suspension->arena, store_pod_ref(pod));
 
     if (for_good && !suspension->for_good)
@@ -243,10 +215,6 @@ void suspensions_resume(struct suspensions *suspensions)
 {
     const struct store *store = suspensions->term->replica.store;
 
-    for (size_t i = 0; i < ARRAY_LEN(owner_types); i++) {
-        const struct owner_type *type = &owner_types[i];
-
-        for (size_t j = 0; j < type->count_marked(store); j++)
-            follow(suspensions, type, type->marked(store, j).ref);
-    }
+    for (size_t i = 0; i < store_suspended_count(store); i++)
+        follow(suspensions, store_suspended_job(store, i).ref);
 }

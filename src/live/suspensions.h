@@ -3,7 +3,8 @@
  * Each pod of a Job that is deleted counts against its backoffLimit; those that the Job controller
  * removes on a suspension do not. The owner is marked in the same write that suspends it, and
  * resuming looks at nothing but the mark, so a successor does it too. Both writes are on the
- * precondition of the owner's version: an owner that its user has suspended is never marked. */
+ * precondition of the owner's version: an owner that its user has suspended is never marked.
+ * A job that Muster admits in Kueue's place only loses the mark, and waits to be admitted again. */
 #pragma once
 
 #include <stdbool.h>

@@ -11,17 +11,11 @@
 #define SPELLED(macro) TEXT_OF(macro)
 
 const struct dialect *const dialects[] = {
-    &volcano_dialect,
-    &volcano_job_dialect,
-    &coscheduling_dialect,
-    &old_coscheduling_dialect,
-    &upstream_dialect,
-    &workload_dialect,
-    &labelled_dialect,
-    &kueue_pods_dialect,
-    &job_dialect,
-    &single_dialect,
-    NULL,
+    &volcano_dialect,      &volcano_job_dialect,
+    &coscheduling_dialect, &old_coscheduling_dialect,
+    &upstream_dialect,     &workload_dialect,
+    &labelled_dialect,     &kueue_pods_dialect,
+    &single_dialect,       NULL,
 };
 
 struct link link_read(const struct reading *reading)

@@ -42,6 +42,7 @@ struct declaration {
     int priority;
     const char *priority_class;
     bool meek; /* Its preemptionPolicy is Never. */
+    struct gang_outline outline;
     struct notes notes;
     struct findings findings;
     bool closed;  /* No more pods will come. */
@@ -95,7 +96,8 @@ struct dialect {
                      struct group_status *status);
 };
 
-/* Ends with NULL. A pod that names groups in several dialects is in the first. */
+/* Ends with NULL. A pod that names groups in several dialects is in the first. Each job kind has a
+ * dialect too, for pods that name no group; see api/jobs/job_kinds.h. */
 extern const struct dialect *const dialects[];
 
 extern const struct dialect volcano_dialect;
@@ -106,7 +108,6 @@ extern const struct dialect upstream_dialect;
 extern const struct dialect workload_dialect;
 extern const struct dialect labelled_dialect;
 extern const struct dialect kueue_pods_dialect;
-extern const struct dialect job_dialect;
 extern const struct dialect single_dialect;
 
 extern const struct record_type volcano_group_type;
@@ -114,7 +115,6 @@ extern const struct record_type volcano_job_type;
 extern const struct record_type coscheduling_group_type;
 extern const struct record_type upstream_group_type;
 extern const struct record_type workload_type;
-extern const struct record_type job_type;
 
 /* Returns the group that a pod or template names. */
 struct link link_read(const struct reading *reading);

@@ -20,7 +20,7 @@
 #define OF_JOB "ownerReferences: [{apiVersion: batch/v1, kind: Job, name: j, controller: true}]"
 #define THE_JOB                                                                                    \
     JOB "metadata: {name: j, uid: j, creationTimestamp: '2026-01-15T11:00:00Z', "                  \
-        "annotations: {muster.dev/time-limit: 1h}}}"
+        "annotations: {muster.dev/time-limit: 1h}}, spec: {template: {}}}"
 #define IN_GANG "labels: {muster.dev/gang: g}, annotations: {muster.dev/min-members: '2'}"
 #define OURS_IN(phase) POD_OF("p", IN_GANG, "4", "nodeName: n, schedulerName: muster", phase)
 

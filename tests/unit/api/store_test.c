@@ -82,7 +82,10 @@ static void test_a_suspended_job_keeps_its_gang(void **state)
 
     assert_string_equal(gang->facts.key, "job/default/j#ju");
     assert_null(store_take_stale(stock.store));
-    assert_true(store_pod_job(stock.store, gang->pods.items[0], &view));
+
+    struct object_ref owner = store_pod_job(stock.store, gang->pods.items[0]);
+
+    assert_true(store_find_job(stock.store, &owner, &view));
     assert_int_equal(view.pods_gone_by, TIME_NEVER);
     assert_int_equal(store_suspended_count(stock.store), 0);
 
@@ -95,7 +98,7 @@ static void test_a_suspended_job_keeps_its_gang(void **state)
 
     stock_delete(&stock, KIND_POD, "p");
     store_sync(stock.store);
-    assert_true(store_find_job(stock.store, "default", "j", &view));
+    assert_true(store_find_job(stock.store, &view.ref, &view));
     assert_int_equal(view.pods_gone_by, 0);
     assert_ptr_equal(store_take_stale(stock.store), gang);
     assert_string_equal(store_gang_ref(gang).uid, "ju");

@@ -1,0 +1,165 @@
+/* The gang of a top job: which pods are in it, and how many it needs. */
+#include <limits.h>
+
+#include "api/groups.h"
+#include "api/jobs/parts.h"
+#include "api/take_over.h"
+#include "base/number.h"
+
+bool job_is_queued(const struct store *store, const struct job_record *job)
+{
+    return job->queue && (store->take_over & TAKE_OVER_KUEUE) && !job->parent.kind;
+}
+
+static bool names_muster(const struct store *store, const struct job_record *job)
+{
+    for (size_t i = 0; i < job->set_count; i++) {
+        if (scheduler_is_own(store, job->sets[i].spec.scheduler))
+            return true;
+    }
+    return false;
+}
+
+static bool has_minimum(const struct job_record *job)
+{
+    for (size_t i = 0; i < job->set_count; i++) {
+        if (notes_find(&job->sets[i].spec.notes, NOTE_MIN_MEMBERS))
+            return true;
+    }
+    return notes_find(&job->group.declaration.notes, NOTE_MIN_MEMBERS);
+}
+
+/* A plan shows what Muster would do, and only a batch/v1 Job has uses that are no gang. */
+static bool asks_to_be_gang(const struct store *store, const struct job_record *job)
+{
+    return job->queue || has_minimum(job) ||
+           (store->mode == STORE_PLAN && job->kind->dialect.kind != KIND_JOB);
+}
+
+bool job_resolve(const struct store *store, const struct pod_record *pod, struct link *link)
+{
+    const struct job_record *top =
+        job_top(store, job_find(store, pod->record.namespace, &pod->spec.job));
+    const struct job_link *missing = top ? job_awaited_parent(store, top) : &pod->spec.job;
+
+    if (missing) {
+        /* The UID keeps it out of the group of a later job of that name. */
+        *link = (struct link){&missing->kind->dialect, missing->name,
+                              missing->kind->group_label ? link->part : missing->uid, NULL};
+    } else {
+        link->dialect = &top->kind->dialect;
+        link->name = top->group.record.name;
+    }
+    return scheduler_is_own(store, pod->spec.scheduler) || (top && asks_to_be_gang(store, top));
+}
+
+static int count_members(const struct group *group, const char *role)
+{
+    int count = 0;
+
+    for (size_t i = 0; i < group->members.count; i++)
+        count += ((const struct pod_record *)group->members.items[i])->spec.role == role;
+    return count;
+}
+
+static int count_succeeded(const struct group *group)
+{
+    int count = 0;
+
+    for (size_t i = 0; i < group->members.count; i++)
+        count += ((const struct pod_record *)group->members.items[i])->phase == POD_SUCCEEDED;
+    return count;
+}
+
+/* Pods that their operator makes only once others run count from when the first of them is there.
+ * To wait for them sooner would be to wait for ever. */
+static int minimum_of(const struct group *group, const struct job_record *job)
+{
+    int64_t needed = 0;
+    int64_t to_come = 0;
+
+    for (const struct job_set *set = job->sets; set < job->sets + job->set_count; set++) {
+        const struct set_plan *plan = &set->plan;
+
+        needed += plan->least;
+        if (plan->early < plan->least && count_members(group, set->spec.role) <= plan->early)
+            to_come += plan->least - plan->early;
+    }
+    needed -= to_come;
+    if (job->minimum > 0)
+        needed = to_come ? min64(job->minimum, needed) : job->minimum;
+    /* A Job's own count of what has succeeded lags behind its pods. */
+    if (job->completions >= 0)
+        needed = min64(needed, job->completions - count_succeeded(group));
+    return (int)min64(needed, INT_MAX);
+}
+
+static bool makes_pods(const struct job_record *job)
+{
+    for (size_t i = 0; i < job->set_count; i++) {
+        if (job->sets[i].plan.count > 0)
+            return true;
+    }
+    return false;
+}
+
+static bool is_closed(const struct store *store, const struct job_record *job)
+{
+    const struct declaration *own = &job->group.declaration;
+    bool in_line = job_is_queued(store, job) && !own->lingers;
+    bool parked = job->suspended && !job->suspended_by_muster && !in_line;
+
+    if (job->finished || (!makes_pods(job) && !own->findings.invalid))
+        return true;
+    return parked && store->mode == STORE_LIVE;
+}
+
+/* Returns whether the job's gang is Muster's even while it has no pods. */
+static bool is_awaited(const struct group *group, const struct job_record *job)
+{
+    const struct store *store = group->store;
+    bool planning = store->mode == STORE_PLAN;
+
+    if (group->link.part)
+        return false;
+    if (job->group.too_large || (planning && job->group.declaration.findings.invalid))
+        return true;
+    if (planning || job->kind->group_label || job_grouped_spec(job))
+        return false;
+    return names_muster(store, job) || job_is_queued(store, job);
+}
+
+bool job_declare(const struct group *group, struct declaration *declaration)
+{
+    const struct store *store = group->store;
+    const struct job_record *job =
+        record_find(store, group->link.dialect->kind, group->namespace, group->link.name);
+
+    if (!job || (group->link.part && !job->kind->group_label) || job_parent(store, job) ||
+        job_awaited_parent(store, job) || !group_record_declare(group, declaration))
+        return false;
+    declaration->minimum = minimum_of(group, job);
+    declaration_set_roles(declaration, declaration->roles, declaration->role_count);
+    declaration->closed = is_closed(store, job);
+    declaration->awaited = is_awaited(group, job);
+    if (store->mode == STORE_LIVE && job_is_queued(store, job) && job->can_suspend)
+        declaration->outline = job->outline;
+    return true;
+}
+
+struct gang *job_gang(const struct store *store, const struct job_record *job)
+{
+    const struct record *record = &job->group.record;
+    struct link link = {.dialect = &job->kind->dialect, .name = record->name};
+    const struct group *group = group_find(store, record->namespace, &link);
+
+    return group ? group->gang : NULL;
+}
+
+const struct job_record *job_of_gang(const struct gang *gang)
+{
+    const struct group *group = gang->record;
+    const struct record *object = group ? group->object : NULL;
+
+    return object && object->kind->type == &job_type ? (const struct job_record *)object : NULL;
+}
