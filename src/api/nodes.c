@@ -2,6 +2,7 @@
 
 #include <string.h>
 
+#include "api/nvlinks.h"
 #include "api/requests.h"
 #include "api/shapes.h"
 #include "base/arena.h"
@@ -120,6 +121,7 @@ static bool read_node(const struct reading *reading)
 
     facts->labels = labels_read(reading, &hostname, reading->store->mode == STORE_PLAN);
     facts->allocatable = read_allocatable(reading);
+    facts->nvlinks = nvlinks_read(reading);
     read_taints(reading, facts);
     ((struct node_record *)reading->record)->marks = marks_read(reading);
     return true;

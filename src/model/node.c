@@ -17,7 +17,7 @@ bool node_places_equal(const struct node_facts *a, const struct node_facts *b)
 bool node_facts_equal(const struct node_facts *a, const struct node_facts *b)
 {
     if (a->taint_count != b->taint_count || a->unreachable != b->unreachable ||
-        a->ending != b->ending)
+        a->ending != b->ending || a->nvlinks.text != b->nvlinks.text)
         return false;
     for (size_t i = 0; i < a->taint_count; i++) {
         if (!taints_equal(&a->taints[i], &b->taints[i]))

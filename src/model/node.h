@@ -1,6 +1,7 @@
 /* A node, and whether a pod's rules let it go there. */
 #pragma once
 
+#include "model/nvlinks.h"
 #include "model/shape.h"
 
 /* The most levels that may lie between a node and the whole cluster, the clique aside. */
@@ -20,7 +21,8 @@ struct node_facts {
     size_t taint_count;
     struct place places[TREE_LEVELS_MAX]; /* In the order of cluster_set_levels(). */
     const char *clique;                   /* Its NVLink domain across nodes, or NULL. */
-    bool unreachable;                     /* Its kubelet does not answer. */
+    struct nvlinks nvlinks;
+    bool unreachable; /* Its kubelet does not answer. */
     /* The key of the taint by which it announces its end, or NULL. It takes no new pods, whatever
      * they tolerate, and its gangs are asked to checkpoint. */
     const char *ending;
