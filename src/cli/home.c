@@ -62,12 +62,11 @@ static int restore_entry(struct arena *arena, struct engine *engine, const struc
                          struct error *err)
 {
     const char *text = json_string(entry);
-    const char *key = NULL;
-    struct gang_record record = {0};
+    struct record_entry parsed;
 
-    if (record_parse(arena, text ? text : "", &key, &record, err) < 0)
+    if (record_parse(arena, text ? text : "", &parsed, err) < 0)
         return -1;
-    engine_restore(engine, key, &record);
+    record_restore(engine, &parsed);
     return 0;
 }
 

@@ -72,7 +72,10 @@ void chores_post(struct chores *chores, struct arena *scratch, const char *name)
 
     *chore = (struct chore){
         .chores = chores,
-        .write = {.lane = LANE_GANG, .compose = compose, .answered = on_reply, .context = chore},
+        .write = {.lane = chores->urgent ? LANE_STOP : LANE_GANG,
+                  .compose = compose,
+                  .answered = on_reply,
+                  .context = chore},
         .name = xstrdup(name),
     };
     map_put(&chores->by_name, name, chore);

@@ -1,5 +1,5 @@
 /* Chores: objects, known by name, that are patched until they say what they should. A chore is a
- * report, so it never delays a bind. */
+ * report, so it never delays a bind, unless it is urgent. */
 #pragma once
 
 #include <stdbool.h>
@@ -10,12 +10,13 @@ struct arena;
 struct patch;
 struct term;
 
-/* Its owner sets the first three, and zeroes the rest. */
+/* Its owner sets the first group, and zeroes the rest. */
 struct chores {
     struct term *term;
     /* Makes the patch that the object needs now, or returns false if it needs none. */
     bool (*make)(void *context, struct arena *arena, const char *name, struct patch *patch);
     void *context;
+    bool urgent; /* They go with the evictions. */
 
     struct map by_name;
 };

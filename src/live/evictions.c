@@ -2,11 +2,15 @@
 
 #include <stdlib.h>
 
+#include "api/checkpoints.h"
 #include "api/store.h"
 #include "base/alloc.h"
 #include "base/arena.h"
 #include "base/log.h"
+#include "base/number.h"
+#include "base/timestamp.h"
 #include "engine/engine.h"
+#include "live/checkpoints.h"
 #include "live/events.h"
 #include "live/objects.h"
 #include "live/records.h"
@@ -23,6 +27,7 @@ enum eviction_step {
     EVICT_MARK,
     EVICT_DELETE,
     EVICT_FORCE,
+    EVICT_HURRY, /* Its owner deletes it, with more grace than is honoured. */
 };
 
 struct eviction {
@@ -36,6 +41,8 @@ struct eviction {
     const char *message;
     enum cause cause;
     enum eviction_step step;
+    int64_t grace; /* In seconds, if the pod is given less than it asks for; else 0. */
+    bool alone;    /* Its gang goes on, so its owner is not to be suspended. */
     int tries;
     bool maybe_deleted; /* A delete went unanswered. */
 };
@@ -75,12 +82,17 @@ void evictions_destroy(struct evictions *evictions)
     free(evictions);
 }
 
-static void finish(struct eviction *eviction, const char *what)
+static void log_step(const struct eviction *eviction, const char *what)
 {
     log_write(eviction->term->replica.log, LOG_INFO, what, "namespace", eviction->pod.namespace,
               "gang", eviction->gang_name, "pod", eviction->pod.name, "node", eviction->node,
               "cause", eviction->step == EVICT_FORCE ? NULL : cause_name(eviction->cause), "why",
               eviction->message, NULL);
+}
+
+static void finish(struct eviction *eviction, const char *what)
+{
+    log_step(eviction, what);
     free_eviction(eviction);
 }
 
@@ -126,8 +138,27 @@ static struct request deletion(const struct eviction *eviction, struct arena *ar
     json_close_object(&json);
     if (eviction->step == EVICT_FORCE)
         json_write_int(&json, "gracePeriodSeconds", 0);
+    else if (eviction->grace)
+        json_write_int(&json, "gracePeriodSeconds", eviction->grace);
     json_close_object(&json);
     return ref_request(&eviction->pod, REQUEST_DELETE, NULL, buffer_finish(&body, arena));
+}
+
+/* A second delete can shorten the grace of a pod that is terminating, at no cost to its owner. */
+static bool compose_hurry(struct eviction *eviction, struct arena *arena, struct request *request)
+{
+    const struct pod *pod = ref_find_pod(eviction->term->replica.store, &eviction->pod);
+
+    if (!pod || pod_is_finished(pod)) {
+        free_eviction(eviction);
+        return false;
+    }
+    if (!pod->facts.gone_by) {
+        writer_retry(eviction->term->writer, &eviction->write, 0);
+        return false;
+    }
+    *request = deletion(eviction, arena);
+    return true;
 }
 
 static bool compose(void *context, struct arena *arena, struct request *request)
@@ -141,6 +172,8 @@ static bool compose(void *context, struct arena *arena, struct request *request)
         .now = term_now(eviction->term),
     };
 
+    if (eviction->step == EVICT_HURRY)
+        return compose_hurry(eviction, arena, request);
     if (!is_needed(eviction, ref_find_pod(eviction->term->replica.store, &eviction->pod))) {
         finish_moot(eviction);
         return false;
@@ -158,7 +191,9 @@ static void on_reply(void *context, const struct reply *reply)
     struct writer *writer = eviction->term->writer;
     bool done = reply->outcome == REPLY_DONE;
 
-    if (reply->status == STATUS_NOT_FOUND) {
+    if (eviction->step == EVICT_HURRY && (done || reply->status == STATUS_NOT_FOUND)) {
+        finish(eviction, "shortened a pod's termination grace");
+    } else if (reply->status == STATUS_NOT_FOUND) {
         finish_moot(eviction);
     } else if (eviction->step == EVICT_MARK && (done || ++eviction->tries == MARK_TRIES)) {
         eviction->step = EVICT_DELETE;
@@ -169,6 +204,28 @@ static void on_reply(void *context, const struct reply *reply)
         eviction->maybe_deleted |= eviction->step != EVICT_MARK && reply->outcome == REPLY_UNKNOWN;
         writer_retry(writer, &eviction->write, reply->retry_after);
     }
+}
+
+/* A grace of zero would free the pod's room while its containers still run. */
+static int64_t capped_grace(const struct term *term, const struct pod *pod)
+{
+    return store_pod_termination(pod) > term->max_grace ? max64(term->max_grace / SECOND, 1) : 0;
+}
+
+static bool goes_alone(const struct pod *pod)
+{
+    enum gang_state state = pod->facts.gang ? engine_state(pod->facts.gang) : GANG_ENDED;
+
+    return !pod->facts.inseparable && (state == GANG_RUNNING || state == GANG_BINDING);
+}
+
+static void count(struct term *term, const struct action *action)
+{
+    const struct shape *shape = action->pod->facts.shape;
+
+    metrics_add_eviction(term->replica.metrics, action->cause,
+                         amounts_get(&shape->requests, shape->accelerator));
+    checkpoints_count_answer(term->checkpoints, action->pod);
 }
 
 void evictions_add(struct evictions *evictions, const struct action *action)
@@ -190,29 +247,42 @@ void evictions_add(struct evictions *evictions, const struct action *action)
         .message = arena_strdup(arena, action->message ? action->message : plain),
         .cause = action->cause,
         .step = forced ? EVICT_FORCE : EVICT_MARK,
+        .grace = capped_grace(evictions->term, action->pod),
+        .alone = goes_alone(action->pod),
     };
+    if (!forced)
+        count(evictions->term, action);
     eviction->pod.version = "";
     TAILQ_INSERT_TAIL(&evictions->all, eviction, link);
     list_add(&evictions->held, eviction);
     evictions->added = true;
 }
 
+static void begin(struct eviction *eviction)
+{
+    struct term *term = eviction->term;
+    const struct pod *pod = ref_find_pod(term->replica.store, &eviction->pod);
+
+    if (eviction->step == EVICT_FORCE || eviction->alone || !is_needed(eviction, pod) ||
+        !suspensions_stop(term->suspensions, pod, eviction->message,
+                          eviction->cause == CAUSE_TIME_LIMIT)) {
+        writer_add(term->writer, &eviction->write);
+        return;
+    }
+    log_step(eviction, "evicting a pod by suspending its owner");
+    eviction->step = EVICT_HURRY;
+    if (eviction->grace)
+        writer_add(term->writer, &eviction->write);
+    else
+        free_eviction(eviction);
+}
+
 static void on_records_saved(void *context)
 {
     struct evictions *evictions = context;
-    struct term *term = evictions->term;
 
-    for (size_t i = 0; i < evictions->held.count; i++) {
-        struct eviction *eviction = evictions->held.items[i];
-        const struct pod *pod = ref_find_pod(term->replica.store, &eviction->pod);
-
-        if (eviction->step != EVICT_FORCE && is_needed(eviction, pod) &&
-            suspensions_stop(term->suspensions, pod, eviction->message,
-                             eviction->cause == CAUSE_TIME_LIMIT))
-            finish(eviction, "evicting a pod by suspending its owner");
-        else
-            writer_add(term->writer, &eviction->write);
-    }
+    for (size_t i = 0; i < evictions->held.count; i++)
+        begin(evictions->held.items[i]);
     list_free(&evictions->held);
 }
 

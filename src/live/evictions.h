@@ -1,6 +1,8 @@
 /* Evictions. A pod whose owner can be suspended is stopped that way, which spends none of the
- * owner's retries. Any other is given the condition DisruptionTarget and is then deleted, on the
- * precondition of its UID. Each is tried until it is done, or its pod is on its way out anyway. */
+ * owner's retries. Any other, and one that goes without its gang, is given the condition
+ * DisruptionTarget and is then deleted, on the precondition of its UID. None gets more than
+ * preemption.maxGrace to terminate. Each is tried until it is done, or its pod is on its way out
+ * anyway. */
 #pragma once
 
 struct action;

@@ -102,12 +102,11 @@ static void restore_entry(struct shard *shard, struct arena *arena, const struct
 {
     struct term *term = shard->records->term;
     const char *text = json_string(entry);
-    const char *key = NULL;
-    struct gang_record record = {0};
+    struct record_entry parsed;
     struct error err;
 
-    if (record_parse(arena, text ? text : "", &key, &record, &err) == 0) {
-        engine_restore(term->engine, key, &record);
+    if (record_parse(arena, text ? text : "", &parsed, &err) == 0) {
+        record_restore(term->engine, &parsed);
         return;
     }
     log_write(term->replica.log, LOG_ERROR, "cannot read a record", "configmap", shard->ref.name,
@@ -310,20 +309,37 @@ const char *records_problem(const struct records *records)
     return records->problem;
 }
 
+/* Takes over `text`. With none, the entry is removed. */
+static void change_entry(struct records *records, const char *name, struct buffer *text)
+{
+    struct change *change = xcalloc(1, sizeof(*change));
+
+    change->text = text->length ? xstrdup(buffer_text(text)) : NULL;
+    change->revision = ++records->revision;
+    buffer_free(text);
+    free_change(map_put(&records->shards[record_entry_shard(name)].changes, name, change));
+    alarm_set_sooner(&records->gather, GATHER_TIME);
+}
+
 void records_save(struct records *records, const char *key, const struct gang_record *record)
 {
     struct arena *arena = arena_create();
-    const char *name = record_entry_name(arena, key);
-    struct change *change = xcalloc(1, sizeof(*change));
     struct buffer text = {0};
 
-    if (record) {
+    if (record)
         record_write(&text, key, record);
-        change->text = xstrdup(buffer_finish(&text, arena));
-    }
-    change->revision = ++records->revision;
-    free_change(map_put(&records->shards[record_entry_shard(name)].changes, name, change));
-    alarm_set_sooner(&records->gather, GATHER_TIME);
+    change_entry(records, record_entry_name(arena, key), &text);
+    arena_destroy(arena);
+}
+
+void records_save_figure(struct records *records, const char *key, const struct figure *figure)
+{
+    struct arena *arena = arena_create();
+    struct buffer text = {0};
+
+    if (figure)
+        figure_write(&text, key, figure);
+    change_entry(records, figure_entry_name(arena, key), &text);
     arena_destroy(arena);
 }
 

@@ -9,6 +9,7 @@
 
 #include "kube/io.h"
 
+struct figure;
 struct gang_record;
 struct records;
 struct term;
@@ -27,6 +28,9 @@ const char *records_problem(const struct records *records);
 
 /* Carries out ACTION_SAVE. */
 void records_save(struct records *records, const char *key, const struct gang_record *record);
+
+/* Carries out ACTION_SAVE_FIGURE. */
+void records_save_figure(struct records *records, const char *key, const struct figure *figure);
 
 /* Saves every change so far without delay, and then calls `done`; or calls it anyway after a few
  * seconds. A later call extends what an earlier one waits for, but not for how long, and replaces

@@ -9,6 +9,7 @@
 #include "kube/alarm.h"
 #include "live/announce.h"
 #include "live/binds.h"
+#include "live/checkpoints.h"
 #include "live/events.h"
 #include "live/evictions.h"
 #include "live/idle.h"
@@ -34,6 +35,7 @@ struct term *term_create(const struct replica *replica, const struct lease *leas
     term->replica = *replica;
     term->dry_run = !lease;
     term->taints_held_nodes = settings->taint_held_nodes;
+    term->max_grace = settings->preemption.max_grace;
     term->clock_steered = io->monotonic(io);
     term->clock_offset = io->wall(io) - term->clock_steered;
     term->engine = engine_create(replica->cluster, settings, false);
@@ -41,6 +43,7 @@ struct term *term_create(const struct replica *replica, const struct lease *leas
     term->records = records_create(term);
     term->permits = permits_create(term);
     term->binds = binds_create(term);
+    term->checkpoints = checkpoints_create(term);
     term->evictions = evictions_create(term);
     term->suspensions = suspensions_create(term);
     term->statuses = statuses_create(term);
@@ -60,6 +63,7 @@ void term_destroy(struct term *term)
     statuses_destroy(term->statuses);
     suspensions_destroy(term->suspensions);
     evictions_destroy(term->evictions);
+    checkpoints_destroy(term->checkpoints);
     binds_destroy(term->binds);
     permits_destroy(term->permits);
     records_destroy(term->records);
@@ -72,6 +76,7 @@ void term_configure(struct term *term, const struct settings *settings)
 {
     engine_configure(term->engine, settings);
     term->taints_held_nodes = settings->taint_held_nodes;
+    term->max_grace = settings->preemption.max_grace;
     term->wake = 0;
 }
 
@@ -110,12 +115,19 @@ static void carry_out(struct term *term, const struct action *action)
         permits_cancel(term->permits, action->gang);
         binds_cancel(term->binds, action->gang);
         break;
+    case ACTION_CHECKPOINT:
+    case ACTION_REPRIEVE:
+        checkpoints_note(term->checkpoints, action);
+        break;
     case ACTION_EVICT:
     case ACTION_FORCE_DELETE:
         evictions_add(term->evictions, action);
         break;
     case ACTION_SAVE:
         records_save(term->records, action->key, action->record);
+        break;
+    case ACTION_SAVE_FIGURE:
+        records_save_figure(term->records, action->key, action->figure);
         break;
     default:
         announce(term, action);

@@ -28,11 +28,13 @@ struct term {
     struct replica replica;
     bool dry_run;
     bool taints_held_nodes;
+    int64_t max_grace;
     struct engine *engine;
     struct writer *writer;
     struct records *records;
     struct permits *permits;
     struct binds *binds;
+    struct checkpoints *checkpoints;
     struct evictions *evictions;
     struct suspensions *suspensions;
     struct statuses *statuses;

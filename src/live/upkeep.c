@@ -7,6 +7,7 @@
 #include "base/arena.h"
 #include "base/number.h"
 #include "base/timestamp.h"
+#include "live/checkpoints.h"
 #include "live/chores.h"
 #include "live/held.h"
 #include "live/intruders.h"
@@ -90,6 +91,9 @@ int64_t upkeep_step(struct upkeep *upkeep)
 
     due = min64(due, markers_review(upkeep->markers, scratch, &held));
     intruders_review(&upkeep->intruders, term, &held);
+    /* Until a round has been finished, the engine may have more pods to ask. */
+    if (term->wake > 0)
+        checkpoints_review(term->checkpoints, scratch);
     map_clear(&held, NULL);
     arena_destroy(scratch);
     upkeep->rested = began + max64(REST_LEAST, (term_now(term) - began) * REST_FACTOR);

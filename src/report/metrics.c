@@ -34,6 +34,12 @@ static const struct series counters[COUNTER_COUNT] = {
                             "Pods that were deleted, and owners that were suspended."},
     [COUNT_PODS_FORCED] = {"muster_stops_total", "{method=\"force_delete\"}", NULL},
     [COUNT_OWNERS_SUSPENDED] = {"muster_stops_total", "{method=\"suspend\"}", NULL},
+    [COUNT_CHECKPOINTS_REQUESTED] = {"muster_checkpoint_requests_total", "",
+                                     "Pods that were asked to checkpoint."},
+    [COUNT_CHECKPOINTS_ANSWERED] = {"muster_checkpoints_total", "{result=\"answered\"}",
+                                    "Requests for a checkpoint, by how they ended."},
+    [COUNT_CHECKPOINTS_MISSED] = {"muster_checkpoints_total", "{result=\"missed\"}", NULL},
+    [COUNT_CHECKPOINTS_CALLED_OFF] = {"muster_checkpoints_total", "{result=\"called_off\"}", NULL},
     [COUNT_NODES_AVOIDED] = {"muster_nodes_avoided_total", "",
                              "Times that a node was taken out of use for a while."},
     [COUNT_INTRUDERS] = {"muster_held_gpus_taken_total", "",
@@ -113,6 +119,12 @@ static void observe(struct histogram *histogram, const int64_t *bounds, int64_t 
 void metrics_add_wait(struct metrics *metrics, int size, int64_t waited)
 {
     observe(&metrics->waits[size_class(size)], wait_bounds, waited);
+}
+
+void metrics_add_eviction(struct metrics *metrics, enum cause cause, int64_t gpus)
+{
+    metrics->evicted_pods[cause]++;
+    metrics->evicted_gpus[cause] = add_saturating(metrics->evicted_gpus[cause], gpus);
 }
 
 void metrics_add_round(struct metrics *metrics, int64_t took)
@@ -224,12 +236,26 @@ static void write_waste(struct buffer *out, const struct census *census)
         write_series(out, &idle_gpus[i], "gauge", census->idle_gpus[i]);
 }
 
+static void write_by_cause(struct buffer *out, const char *name, const char *help,
+                           const int64_t *counts)
+{
+    write_head(out, name, "counter", help);
+    for (int cause = 0; cause < EVICTION_CAUSE_COUNT; cause++) {
+        buffer_printf(out, "%s{cause=\"%s\"} %" PRId64 "\n", name, cause_name((enum cause)cause),
+                      counts[cause]);
+    }
+}
+
 void metrics_write(struct buffer *out, const struct metrics *metrics, const struct census *census)
 {
     for (size_t i = 0; i < COUNTER_COUNT; i++)
         write_series(out, &counters[i], "counter", (int64_t)metrics->counters[i]);
     for (size_t i = 0; i < GAUGE_COUNT; i++)
         write_series(out, &gauges[i], "gauge", metrics->gauges[i]);
+    write_by_cause(out, "muster_evictions_total", "Pods that were evicted, by the cause.",
+                   metrics->evicted_pods);
+    write_by_cause(out, "muster_evicted_gpus_total", "The GPUs of those pods.",
+                   metrics->evicted_gpus);
     write_histograms(out, metrics);
     write_census(out, census);
     write_waste(out, census);

@@ -14,6 +14,7 @@ struct buffer;
 enum {
     SIZE_CLASS_COUNT = 6,
     BUCKET_COUNT = 12,
+    EVICTION_CAUSE_COUNT = CAUSE_DRAIN + 1,
 };
 
 enum counter {
@@ -28,6 +29,10 @@ enum counter {
     COUNT_PODS_DELETED,
     COUNT_PODS_FORCED,
     COUNT_OWNERS_SUSPENDED,
+    COUNT_CHECKPOINTS_REQUESTED,
+    COUNT_CHECKPOINTS_ANSWERED,
+    COUNT_CHECKPOINTS_MISSED,
+    COUNT_CHECKPOINTS_CALLED_OFF,
     COUNT_NODES_AVOIDED,
     COUNT_INTRUDERS,
     COUNT_REQUESTS_DONE,
@@ -82,10 +87,15 @@ struct metrics {
     int64_t gauges[GAUGE_COUNT];
     struct histogram waits[SIZE_CLASS_COUNT];
     struct histogram rounds;
+    int64_t evicted_pods[EVICTION_CAUSE_COUNT];
+    int64_t evicted_gpus[EVICTION_CAUSE_COUNT];
 };
 
 /* Counts a gang with a minimum of `size` that started after waiting that long. */
 void metrics_add_wait(struct metrics *metrics, int size, int64_t waited);
+
+/* Counts a pod with that many GPUs that is evicted. */
+void metrics_add_eviction(struct metrics *metrics, enum cause cause, int64_t gpus);
 
 /* Counts a round that took that long. */
 void metrics_add_round(struct metrics *metrics, int64_t took);

@@ -156,6 +156,11 @@ static void write_gang(struct json_writer *json, const struct plan_report *repor
     json_close_object(json);
 }
 
+bool action_evicts(const struct action *action)
+{
+    return action->kind == ACTION_EVICT || (action->kind == ACTION_CHECKPOINT && action->deadline);
+}
+
 static void write_eviction(struct json_writer *json, const struct action *action)
 {
     json_open_object(json, NULL);
@@ -164,6 +169,7 @@ static void write_eviction(struct json_writer *json, const struct action *action
     json_write_string(json, "gang", action->gang->facts.name);
     json_write_string(json, "for", action->beneficiary ? action->beneficiary->facts.name : "");
     json_write_string(json, "cause", cause_name(action->cause));
+    write_time(json, "checkpointDeadline", action->kind == ACTION_CHECKPOINT, action->deadline);
     json_close_object(json);
 }
 
@@ -175,7 +181,7 @@ void plan_report_write_json(struct json_writer *json, const struct plan_report *
     json_close_array(json);
     json_open_array(json, "evictions");
     for (size_t i = 0; i < report->plan->action_count; i++) {
-        if (report->plan->actions[i].kind == ACTION_EVICT)
+        if (action_evicts(&report->plan->actions[i]))
             write_eviction(json, &report->plan->actions[i]);
     }
     json_close_array(json);

@@ -30,6 +30,9 @@ struct plan_report plan_report_make(struct arena *arena, struct cluster *cluster
 /* Returns how many gangs neither run nor start. */
 size_t plan_report_stuck(const struct plan_report *report);
 
+/* Returns whether an action evicts its pod, at once or after a checkpoint. */
+bool action_evicts(const struct action *action);
+
 /* Writes the members "gangs" and "evictions" into an open object. */
 void plan_report_write_json(struct json_writer *json, const struct plan_report *report);
 

@@ -28,6 +28,13 @@ static const struct {
     {DECISION_RUNNING, "runs", "run"},
 };
 
+static void write_name(struct buffer *out, const struct gang *gang)
+{
+    escape_terminal(out, gang->facts.namespace);
+    buffer_add(out, "/");
+    escape_terminal(out, gang->facts.name);
+}
+
 static void write_note(struct buffer *out, const char *label, const char *text)
 {
     buffer_printf(out, INDENT "%s", label);
@@ -37,7 +44,9 @@ static void write_note(struct buffer *out, const char *label, const char *text)
 
 static const struct node *node_of(const struct list *pods, size_t index)
 {
-    return ((const struct pod *)pods->items[index])->hold->node;
+    const struct pod *pod = pods->items[index];
+
+    return pod->node ? pod->node : pod->hold->node;
 }
 
 /* One line for each run of ranks on a node. */
@@ -96,9 +105,7 @@ static void write_gang(struct buffer *out, const struct plan_report *report,
     struct buffer crossing = {0};
 
     buffer_printf(out, "%-9s", decision_name(said->decision));
-    escape_terminal(out, facts->namespace);
-    buffer_add(out, "/");
-    escape_terminal(out, facts->name);
+    write_name(out, entry->gang);
     buffer_add(out, ": ");
     if (said->decision == DECISION_WAIT && said->reason != REASON_NONE)
         buffer_printf(out, "%s\n" INDENT, reason_name(said->reason));
@@ -113,10 +120,55 @@ static void write_gang(struct buffer *out, const struct plan_report *report,
     buffer_free(&crossing);
 }
 
+static void write_victim(struct buffer *out, const struct action *action, struct list *pods)
+{
+    buffer_printf(out, "%-9s", action->cause == CAUSE_DEFRAGMENTATION ? "Move" : "Evict");
+    write_name(out, action->gang);
+    buffer_printf(out, ": %s of %zu pod%s", cause_name(action->cause), pods->count,
+                  plural((int64_t)pods->count));
+    if (action->beneficiary) {
+        buffer_add(out, ", for ");
+        write_name(out, action->beneficiary);
+    }
+    buffer_add(out, "\n");
+    if (action->kind == ACTION_CHECKPOINT) {
+        buffer_add(out, INDENT "once it has checkpointed, or at ");
+        timestamp_write(out, action->deadline);
+        buffer_add(out, "\n");
+    }
+    list_sort(pods, pod_compare_rank);
+    write_nodes(out, pods);
+}
+
+/* One entry for each run of a gang's pods that go for the same reason. */
+static void write_evictions(struct buffer *out, const struct plan *plan)
+{
+    const struct action *first = NULL;
+    struct list pods = {0};
+
+    for (size_t i = 0; i < plan->action_count; i++) {
+        const struct action *action = &plan->actions[i];
+
+        if (!action_evicts(action))
+            continue;
+        if (first && (first->gang != action->gang || first->kind != action->kind ||
+                      first->beneficiary != action->beneficiary)) {
+            write_victim(out, first, &pods);
+            pods.count = 0;
+        }
+        first = action;
+        list_add(&pods, action->pod);
+    }
+    if (first)
+        write_victim(out, first, &pods);
+    list_free(&pods);
+}
+
 void plan_report_write_text(struct buffer *out, const struct plan_report *report)
 {
     struct buffer sum = {0};
 
+    write_evictions(out, report->plan);
     for (size_t s = 0; s < ARRAY_LEN(sections); s++) {
         int count = 0;
 
