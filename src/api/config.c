@@ -323,6 +323,7 @@ int config_parse(struct arena *arena, const char *file, const char *text, size_t
     list_free(&reader.warnings);
     if (rc < 0)
         return error_wrap(err, "%s", file);
+    next.text = arena_strndup(arena, text, length);
     *config = next;
     return 0;
 }

@@ -23,6 +23,7 @@ struct config {
     size_t gang_default_count;
     const char *const *warnings; /* One for each key that is set and that Muster does not honour. */
     size_t warning_count;
+    const char *text; /* What it was read from, or NULL. */
 };
 
 /* Returns the config of an empty file. */

@@ -284,7 +284,8 @@ const struct kind kinds[KIND_COUNT] = {
         .versions = {"v1"},
         .plural = "configmaps",
         .namespaced = true,
-        .rights = {{.verbs = VERB_GET | VERB_CREATE | VERB_PATCH, .reach = REACH_OWN_NAMESPACE}},
+        .rights = {{.verbs = FOLLOW | VERB_GET | VERB_CREATE | VERB_PATCH,
+                    .reach = REACH_OWN_NAMESPACE}},
     },
 };
 

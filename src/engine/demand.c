@@ -8,6 +8,7 @@
 #include "engine/layout.h"
 #include "engine/life/life.h"
 #include "engine/life/limit.h"
+#include "engine/life/obey.h"
 #include "engine/order.h"
 #include "engine/reserve/promise.h"
 #include "engine/reserve/windows.h"
@@ -262,6 +263,7 @@ struct demand demand_make(struct engine *engine, const struct life *life,
 
     demand.obstacle = first_of(check_gang(life, roster, arena), of_layout);
     demand.obstacle = first_of(demand.obstacle, check_members(life, roster, minimum, arena));
+    demand.obstacle = first_of(demand.obstacle, obey_hold(engine, life, purpose));
     demand.obstacle = first_of(demand.obstacle, check_time(engine, life));
     demand.obstacle = first_of(demand.obstacle, windows_check(engine, gang));
     if (demand.obstacle.reason != REASON_NONE)

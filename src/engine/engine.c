@@ -130,7 +130,7 @@ const char *cause_name(enum cause cause)
         [CAUSE_ROLLBACK] = "Rollback",       [CAUSE_TIME_LIMIT] = "TimeLimit",
         [CAUSE_RESERVATION] = "Reservation", [CAUSE_PREEMPTION] = "Preemption",
         [CAUSE_RECLAIM] = "Reclaim",         [CAUSE_DEFRAGMENTATION] = "Defragmentation",
-        [CAUSE_DRAIN] = "QueueDrained",
+        [CAUSE_DRAIN] = "QueueDrained",      [CAUSE_REQUEUE] = "Requeue",
     };
 
     return names[cause];

@@ -40,7 +40,8 @@ enum cause {
     CAUSE_PREEMPTION,
     CAUSE_RECLAIM,
     CAUSE_DEFRAGMENTATION,
-    CAUSE_DRAIN, /* Its queue is being drained. */
+    CAUSE_REQUEUE, /* An operator has ordered it. */
+    CAUSE_DRAIN,   /* Its queue is being drained. */
 };
 
 enum action_kind {
@@ -175,6 +176,16 @@ void engine_bind_failed(struct engine *engine, struct pod *pod, const char *why)
 
 /* Returns a gang's state as of the last round. */
 enum gang_state engine_state(const struct gang *gang);
+
+/* Zero is "none" in every field. When a gang is sure to end is its `ends_at`. */
+struct run_times {
+    int64_t queued;  /* Its place in line. */
+    int64_t started; /* When its minimum was bound. */
+    int64_t limit;   /* The time limit that Muster enforces, with any extension. */
+};
+
+/* Returns a gang's times as of the last round. */
+struct run_times engine_run_times(const struct engine *engine, const struct gang *gang);
 
 enum decision {
     DECISION_WAIT,

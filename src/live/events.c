@@ -25,11 +25,7 @@ struct event {
     struct arena *arena;
     struct write write;
     TAILQ_ENTRY(event) link;
-    struct object_ref about;
-    enum event_type type;
-    const char *reason;
-    const char *message;
-    int64_t time;
+    struct event_facts facts;
 };
 
 struct events {
@@ -68,9 +64,8 @@ void events_destroy(struct events *events)
     free(events);
 }
 
-static const char *unique_name(const struct event *event, struct arena *arena)
+static const char *unique_name(const struct event_facts *event, struct io *io, struct arena *arena)
 {
-    struct io *io = event->term->replica.io;
     const char *name = event->about.name;
 
     return arena_printf(arena, "%s.%016" PRIx64, strlen(name) > NAME_PREFIX_MAX ? "muster" : name,
@@ -92,9 +87,8 @@ static void write_involved_object(struct json_writer *json, const struct object_
     buffer_free(&api_version);
 }
 
-static bool compose(void *context, struct arena *arena, struct request *request)
+struct request event_request(struct arena *arena, struct io *io, const struct event_facts *event)
 {
-    const struct event *event = context;
     const char *time = time_text(arena, event->time);
     struct buffer body = {0};
     struct json_writer json = {.out = &body};
@@ -107,12 +101,13 @@ static bool compose(void *context, struct arena *arena, struct request *request)
     json_write_string(&json, "apiVersion", "v1");
     json_write_string(&json, "kind", "Event");
     json_open_object(&json, "metadata");
-    json_write_string(&json, "name", unique_name(event, arena));
+    json_write_string(&json, "name", unique_name(event, io, arena));
     json_close_object(&json);
     write_involved_object(&json, &event->about);
     json_write_string(&json, "type", event->type == EVENT_WARNING ? "Warning" : "Normal");
     json_write_string(&json, "reason", event->reason);
-    json_write_string(&json, "message", event->message);
+    json_write_string(&json, "message",
+                      arena_strndup(arena, event->message, strnlen(event->message, MESSAGE_MAX)));
     json_write_string(&json, "firstTimestamp", time);
     json_write_string(&json, "lastTimestamp", time);
     json_write_int(&json, "count", 1);
@@ -121,7 +116,14 @@ static bool compose(void *context, struct arena *arena, struct request *request)
     json_write_string(&json, "component", "muster");
     json_close_object(&json);
     json_close_object(&json);
-    *request = ref_request(&collection, REQUEST_CREATE, NULL, buffer_finish(&body, arena));
+    return ref_request(&collection, REQUEST_CREATE, NULL, buffer_finish(&body, arena));
+}
+
+static bool compose(void *context, struct arena *arena, struct request *request)
+{
+    const struct event *event = context;
+
+    *request = event_request(arena, event->term->replica.io, &event->facts);
     return true;
 }
 
@@ -161,19 +163,15 @@ void events_add(struct events *events, const struct object_ref *about, enum even
                   .compose = compose,
                   .answered = on_reply,
                   .context = event},
-        .about = ref_copy(arena, *about),
-        .type = type,
-        .reason = reason,
-        .message = arena_strndup(arena, message, strnlen(message, MESSAGE_MAX)),
-        .time = term_now(term),
+        .facts = {ref_copy(arena, *about), type, reason, arena_strdup(arena, message),
+                  term_now(term)},
     };
     TAILQ_INSERT_TAIL(&events->all, event, link);
     events->count++;
     writer_add(term->writer, &event->write);
 }
 
-void events_add_for_gang(struct events *events, const struct gang *gang, enum event_type type,
-                         const char *reason, const char *message)
+struct object_ref event_subject(const struct gang *gang)
 {
     struct object_ref about = store_gang_ref(gang);
     const struct pod *first = NULL;
@@ -182,8 +180,14 @@ void events_add_for_gang(struct events *events, const struct gang *gang, enum ev
         if (!first || pod_compare_rank(gang->pods.items[i], first) < 0)
             first = gang->pods.items[i];
     }
-    if (first)
-        about = store_pod_ref(first);
+    return first ? store_pod_ref(first) : about;
+}
+
+void events_add_for_gang(struct events *events, const struct gang *gang, enum event_type type,
+                         const char *reason, const char *message)
+{
+    struct object_ref about = event_subject(gang);
+
     if (about.kind)
         events_add(events, &about, type, reason, message);
 }

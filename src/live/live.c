@@ -11,6 +11,7 @@
 #include "kube/alarm.h"
 #include "kube/lease.h"
 #include "live/feeds.h"
+#include "live/profile.h"
 #include "live/records.h"
 #include "live/rivals.h"
 #include "live/term.h"
@@ -28,6 +29,9 @@ struct live {
     struct live_options options;
     struct replica replica;
     struct settings settings;
+    char *config_text;
+    struct profile profile;
+    bool profile_is_posted; /* In this term, and as it is. */
     struct metrics metrics;
     struct feeds *feeds;
     struct rivals *rivals;
@@ -47,9 +51,16 @@ static void serve(struct live *live, unsigned take_over)
 {
     static const char *const own_name[] = {"muster"};
     size_t count = live->options.scheduler_name_count;
+    struct profile *profile = &live->profile;
 
-    store_serve(live->replica.store, count ? live->options.scheduler_names : own_name,
-                count ? count : 1, take_over);
+    if (take_over != profile->in_force)
+        live->profile_is_posted = false;
+    profile->scheduler_names = count ? live->options.scheduler_names : own_name;
+    profile->scheduler_name_count = count ? count : 1;
+    profile->take_over = live->options.take_over;
+    profile->in_force = take_over;
+    store_serve(live->replica.store, profile->scheduler_names, profile->scheduler_name_count,
+                take_over);
 }
 
 static bool may_decide(const struct live *live)
@@ -85,6 +96,9 @@ static void step(void *context)
         return;
     if (!live->term)
         live->term = term_create(&live->replica, live->lease, &live->settings);
+    if (!live->profile_is_posted)
+        publisher_post(live->term->publisher, &live->profile);
+    live->profile_is_posted = true;
 
     int64_t delay = term_step(live->term);
 
@@ -107,6 +121,7 @@ static void end_term(struct live *live)
         alarm_set(&live->quiet, LEASE_DURATION - LEASE_RENEW_DEADLINE);
     term_destroy(live->term);
     live->term = NULL;
+    live->profile_is_posted = false;
 }
 
 static void on_lease_changed(void *context, bool leading)
@@ -198,6 +213,7 @@ void live_destroy(struct live *live)
     alarm_stop(&live->drain);
     store_destroy(live->replica.store);
     cluster_destroy(live->replica.cluster);
+    free(live->config_text);
     free(live);
 }
 
@@ -212,6 +228,9 @@ void live_configure(struct live *live, const struct config *config)
         log_write(log, LOG_WARNING,
                   config->settings.paused ? "paused by the config" : "no longer paused", NULL);
     live->settings = config->settings;
+    text_replace(&live->config_text, config->text);
+    live->profile.config = live->config_text;
+    live->profile_is_posted = false;
     store_configure(live->replica.store, config);
     if (live->term)
         term_configure(live->term, &live->settings);

@@ -13,7 +13,9 @@
 #include "live/events.h"
 #include "live/evictions.h"
 #include "live/idle.h"
+#include "live/obedience.h"
 #include "live/permits.h"
+#include "live/profile.h"
 #include "live/reconciler.h"
 #include "live/records.h"
 #include "live/statuses.h"
@@ -49,6 +51,8 @@ struct term *term_create(const struct replica *replica, const struct lease *leas
     term->statuses = statuses_create(term);
     term->events = events_create(term);
     term->upkeep = upkeep_create(term);
+    term->obedience = obedience_create(term);
+    term->publisher = publisher_create(term);
     term->reconciler = reconciler_create(term);
     return term;
 }
@@ -58,6 +62,8 @@ void term_destroy(struct term *term)
     if (!term)
         return;
     reconciler_destroy(term->reconciler);
+    publisher_destroy(term->publisher);
+    obedience_destroy(term->obedience);
     upkeep_destroy(term->upkeep);
     events_destroy(term->events);
     statuses_destroy(term->statuses);
@@ -159,7 +165,7 @@ static void run_round(struct term *term)
 
 int64_t term_step(struct term *term)
 {
-    if (!records_are_loaded(term->records))
+    if (!records_are_loaded(term->records) || !obedience_is_ready(term->obedience))
         return TIME_NEVER;
     steer_clock(term);
     if (engine_has_news(term->engine) || term_now(term) >= term->wake)

@@ -40,6 +40,8 @@ struct term {
     struct statuses *statuses;
     struct events *events;
     struct upkeep *upkeep;
+    struct obedience *obedience;
+    struct publisher *publisher;
     struct reconciler *reconciler;
 
     /* The term's own. */

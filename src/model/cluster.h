@@ -9,6 +9,7 @@
 #include "base/list.h"
 #include "base/map.h"
 #include "model/budget.h"
+#include "model/decrees.h"
 #include "model/gang.h"
 #include "model/node.h"
 #include "model/pod.h"
@@ -51,6 +52,7 @@ struct cluster {
     struct map budgets;      /* Namespace to a map of its struct disruption_budget, by name. */
     uint64_t budget_revision;
     struct storage storage;
+    struct decrees decrees;
     struct list gangs;
     struct map gangs_by_key;
     struct list changed_gangs; /* Those that the engine knows and has to look at again, or new. */

@@ -14,6 +14,7 @@ const char *reason_name(enum reason reason)
         [REASON_ENDED] = "Ended",
         [REASON_INVALID] = "Invalid",
         [REASON_NOT_ALLOWED] = "NotAllowed",
+        [REASON_HELD] = "Held",
         [REASON_WAITING_FOR_GROUP] = "WaitingForGroup",
         [REASON_QUEUE_UNAVAILABLE] = "QueueUnavailable",
         [REASON_WAITING_FOR_PODS] = "WaitingForPods",

@@ -5,6 +5,7 @@
 #include "base/number.h"
 #include "base/timestamp.h"
 #include "engine/life/life.h"
+#include "engine/life/obey.h"
 #include "engine/life/stop.h"
 #include "engine/state.h"
 #include "model/cluster.h"
@@ -29,11 +30,12 @@ static int64_t window_end(const struct engine *engine, const struct gang *gang)
                : 0;
 }
 
-static int64_t duration_of(const struct life *life)
+static int64_t duration_of(const struct engine *engine, const struct life *life)
 {
     const struct gang_timing *timing = &life->gang->facts.timing;
+    int64_t limit = time_earlier(timing->limit, life->record.limit);
 
-    return time_earlier(time_earlier(timing->limit, life->record.limit), timing->run_limit);
+    return time_earlier(obey_extension(engine, life, limit), timing->run_limit);
 }
 
 static int64_t deadline_of(const struct engine *engine, const struct gang *gang)
@@ -43,7 +45,7 @@ static int64_t deadline_of(const struct engine *engine, const struct gang *gang)
 
 static int64_t end_if_started(const struct engine *engine, const struct life *life, int64_t start)
 {
-    int64_t duration = duration_of(life);
+    int64_t duration = duration_of(engine, life);
 
     return time_earlier(duration ? add_saturating(start, duration) : 0,
                         deadline_of(engine, life->gang));
@@ -60,7 +62,7 @@ struct terms limit_terms(const struct engine *engine, const struct life *life,
     const struct window *window = window_of(engine, life->gang);
     struct terms terms = {
         .priority = life->gang->facts.priority,
-        .duration = duration_of(life),
+        .duration = duration_of(engine, life),
         .deadline = deadline_of(engine, life->gang),
         /* Only a gang that starts after the blocked one is made to give its room back. */
         .movable = is_movable(life, roster) && !life->record.started,
@@ -114,7 +116,7 @@ static void end_gang(struct engine *engine, struct life *life, bool with_window)
                       life->gang->facts.timing.window);
     } else {
         buffer_add(&why, "it ran past its time limit of ");
-        duration_write(&why, life->record.limit);
+        duration_write(&why, obey_extension(engine, life, life->record.limit));
     }
     life->record.ended = true;
     stop_gang(
@@ -124,7 +126,8 @@ static void end_gang(struct engine *engine, struct life *life, bool with_window)
 
 static void enforce(struct engine *engine, struct life *life, int64_t start)
 {
-    int64_t own_end = life->record.limit ? add_saturating(start, life->record.limit) : 0;
+    int64_t limit = obey_extension(engine, life, life->record.limit);
+    int64_t own_end = limit ? add_saturating(start, limit) : 0;
     int64_t end = time_earlier(own_end, window_end(engine, life->gang));
 
     if (!end || engine->settings.paused)
@@ -136,7 +139,9 @@ static void enforce(struct engine *engine, struct life *life, int64_t start)
         end_gang(engine, life, end != own_end);
         return;
     }
-    if (engine->now >= warning && !life->warned_of_end)
+    if (engine->now < warning)
+        life->warned_of_end = false; /* It may have been extended since. */
+    else if (!life->warned_of_end)
         warn(engine, life, end);
     life_wake_by(engine, life, engine->now < warning ? warning : end);
 }
@@ -159,4 +164,18 @@ void limit_review(struct engine *engine, struct life *life, const struct roster 
         life->movable_index = list_add(&engine->movables, life);
     }
     enforce(engine, life, start);
+}
+
+struct run_times engine_run_times(const struct engine *engine, const struct gang *gang)
+{
+    const struct life *life = gang->life;
+
+    if (!life)
+        return (struct run_times){0};
+    return (struct run_times){
+        .queued = life->standing.queued,
+        .started = life->record.started,
+        .limit = obey_extension(engine, life,
+                                time_earlier(gang->facts.timing.limit, life->record.limit)),
+    };
 }

@@ -12,6 +12,7 @@
 #include "engine/life/life.h"
 #include "engine/life/limit.h"
 #include "engine/life/members.h"
+#include "engine/life/obey.h"
 #include "engine/life/roster.h"
 #include "engine/life/shortfall.h"
 #include "engine/life/stop.h"
@@ -168,6 +169,7 @@ void review(struct engine *engine, struct life *life)
     struct roster roster = roster_take(life, engine->now);
 
     life->record.succeeded = (int)min64(roster.succeeded, life->gang->facts.minimum);
+    obey_requeue(engine, life, &roster);
     decide(engine, life, &roster);
     limit_review(engine, life, &roster);
     if (life->record.retry_at > engine->now)
