@@ -52,6 +52,7 @@ static const struct key preemption_keys[] = {
     {0},
 };
 
+static const struct key autoscaling_keys[] = {{.name = "provisioningClass"}, {0}};
 static const struct key fairness_keys[] = {{.name = "halfLife"}, {0}};
 static const struct key queues_keys[] = {{.name = "maxIdleGpus"}, {0}};
 static const struct key defragmentation_keys[] = {{.name = "interval"}, {.name = "maxGpus"}, {0}};
@@ -81,6 +82,7 @@ static const struct key top_keys[] = {
     {.name = "fairness", .kind = VALUE_SECTION, .section = fairness_keys},
     {.name = "queues", .kind = VALUE_SECTION, .section = queues_keys},
     {.name = "defragmentation", .kind = VALUE_SECTION, .section = defragmentation_keys},
+    {.name = "autoscaling", .kind = VALUE_SECTION, .section = autoscaling_keys},
     {.name = "gangs", .kind = VALUE_SECTION, .section = gangs_keys},
     {0},
 };
@@ -283,6 +285,18 @@ static void read_defaults(struct config_reader *reader, const struct json *gangs
             (struct label){"default-time-limit", arena_strdup(reader->arena, limit)};
 }
 
+static const char *read_class(struct config_reader *reader, const struct json *autoscaling)
+{
+    const char *class = field_text(&reader->fields, autoscaling, "provisioningClass");
+
+    if (class && class[strspn(class, "abcdefghijklmnopqrstuvwxyz0123456789.-")])
+        fields_fail(&reader->fields, json_get(autoscaling, "provisioningClass"),
+                    "\"%.100s\" is not a class, such as "
+                    "best-effort-atomic-scale-up.autoscaling.x-k8s.io",
+                    class);
+    return arena_strdup(reader->arena, class);
+}
+
 static int read_config(struct config_reader *reader, const struct json *root, struct config *config,
                        struct error *err)
 {
@@ -296,6 +310,7 @@ static int read_config(struct config_reader *reader, const struct json *root, st
     check_section(reader, root, top_keys, "");
     read_settings(&reader->fields, root, &config->settings);
     read_sharing(&reader->fields, root, &config->settings);
+    config->provisioning_class = read_class(reader, json_get(root, "autoscaling"));
     read_levels(reader, json_get(root, "topology"), config);
     read_defaults(reader, json_get(root, "gangs"), config);
     if (reader->fields.failed) {

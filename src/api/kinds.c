@@ -9,6 +9,7 @@
 #include "api/jobs/jobs.h"
 #include "api/nodes.h"
 #include "api/pods.h"
+#include "api/provisioning.h"
 #include "api/queues.h"
 #include "api/reservations.h"
 #include "api/storage_classes.h"
@@ -257,6 +258,29 @@ const struct kind kinds[KIND_COUNT] = {
         .custom = true,
         .rights = {{.verbs = FOLLOW}, {.verbs = VERB_PATCH, .subresource = "status"}},
         .type = &reservation_type,
+    },
+    {
+        .id = KIND_POD_TEMPLATE,
+        .name = "PodTemplate",
+        .group = "",
+        .versions = {"v1"},
+        .plural = "podtemplates",
+        .namespaced = true,
+        .watched = true,
+        .rights = {{.verbs = FOLLOW | VERB_CREATE | VERB_DELETE}},
+        .type = &provision_type,
+    },
+    {
+        .id = KIND_PROVISIONING_REQUEST,
+        .name = "ProvisioningRequest",
+        .group = "autoscaling.x-k8s.io",
+        .versions = {"v1", "v1beta1"},
+        .plural = "provisioningrequests",
+        .namespaced = true,
+        .watched = true,
+        .custom = true,
+        .rights = {{.verbs = FOLLOW | VERB_CREATE | VERB_DELETE}},
+        .type = &provision_type,
     },
     {
         .id = KIND_EVENT,

@@ -6,6 +6,7 @@
 
 #include "api/classes.h"
 #include "api/jobs/jobs.h"
+#include "api/provisioning.h"
 #include "api/shapes.h"
 #include "api/take_over.h"
 #include "base/arena.h"
@@ -96,6 +97,8 @@ static void read_waiting(const struct reading *reading, struct pod_record *pod)
     struct fields *fields = reading->fields;
     const struct json *condition = reading_condition(reading, "PodScheduled");
 
+    pod->consumes =
+        reading_intern(reading, field_text(fields, reading->annotations, ANNOTATION_CONSUMES));
     if (strcmp(value_text(fields, json_get(condition, "status")), "False") != 0)
         return;
     pod->waiting_reason =

@@ -53,6 +53,7 @@ struct pod_record {
     /* Of its PodScheduled condition if that is False, and else NULL. */
     const char *waiting_reason;
     const char *waiting_message;
+    const char *consumes; /* While it is unbound, its ANNOTATION_CONSUMES; or NULL. */
 
     /* Derived. */
     bool served; /* It names a scheduler that Muster answers to. */

@@ -81,6 +81,7 @@ struct store {
     unsigned take_over;
     struct arena *configured; /* Holds `defaults` and the configured levels. */
     struct notes defaults;
+    const char *provisioning_class; /* May be NULL. */
     struct levels levels;
     int default_priority;
 

@@ -75,6 +75,7 @@ void store_configure(struct store *store, const struct config *config)
     if (store->configured)
         list_add(&store->old_arenas, store->configured);
     store->configured = arena_create();
+    store->provisioning_class = arena_strdup(store->configured, config->provisioning_class);
     store->defaults = notes_from_config(store->strings, store->configured, config);
     store->all_groups_stale = true;
     levels_configure(&store->levels, store->configured, config);

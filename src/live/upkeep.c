@@ -12,6 +12,7 @@
 #include "live/held.h"
 #include "live/intruders.h"
 #include "live/markers.h"
+#include "live/provisioner.h"
 #include "live/term.h"
 #include "model/cluster.h"
 
@@ -22,6 +23,7 @@
 struct upkeep {
     struct term *term;
     struct markers *markers;
+    struct provisioner *provisioner;
     struct intruders intruders;
     struct chores reservations;
     int64_t rested;
@@ -40,6 +42,7 @@ struct upkeep *upkeep_create(struct term *term)
 
     upkeep->term = term;
     upkeep->markers = markers_create(term);
+    upkeep->provisioner = provisioner_create(term);
     upkeep->reservations = (struct chores){.term = term, .make = make_status, .context = term};
     return upkeep;
 }
@@ -48,6 +51,7 @@ void upkeep_destroy(struct upkeep *upkeep)
 {
     chores_clear(&upkeep->reservations);
     intruders_clear(&upkeep->intruders);
+    provisioner_destroy(upkeep->provisioner);
     markers_destroy(upkeep->markers);
     free(upkeep);
 }
@@ -90,6 +94,7 @@ int64_t upkeep_step(struct upkeep *upkeep)
     int64_t due = review_reservations(upkeep, scratch, began);
 
     due = min64(due, markers_review(upkeep->markers, scratch, &held));
+    due = min64(due, provisioner_review(upkeep->provisioner, scratch));
     intruders_review(&upkeep->intruders, term, &held);
     /* Until a round has been finished, the engine may have more pods to ask. */
     if (term->wake > 0)
