@@ -349,9 +349,19 @@ bool kind_is_followed(const struct kind *kind, unsigned take_over)
     return false;
 }
 
+const char *ref_served(const struct object_ref *ref)
+{
+    return ref->served ? ref->served : ref->kind->versions[0];
+}
+
+void ref_write_api_version(struct buffer *out, const struct object_ref *ref)
+{
+    buffer_printf(out, "%s%s%s", ref->kind->group, *ref->kind->group ? "/" : "", ref_served(ref));
+}
+
 void kind_write_api_version(struct buffer *out, const struct kind *kind)
 {
-    buffer_printf(out, "%s%s%s", kind->group, *kind->group ? "/" : "", kind->versions[0]);
+    ref_write_api_version(out, &(struct object_ref){.kind = kind});
 }
 
 void kind_write_path(struct buffer *out, const struct kind *kind, const char *namespace,

@@ -72,7 +72,7 @@ struct kind {
     enum kind_id id;
     const char *name;  /* "PodGroup". */
     const char *group; /* Empty for the core group. */
-    /* Those that can be read, ending with NULL. `run` uses the first. */
+    /* Those that can be read, ending with NULL. `run` uses the first that the server has. */
     const char *versions[KIND_VERSIONS_MAX + 1];
     const char *plural;
     bool namespaced;
@@ -92,6 +92,7 @@ struct object_ref {
     const char *name;
     const char *uid;     /* Empty if it has none. */
     const char *version; /* Its resourceVersion, or empty. */
+    const char *served;  /* One of the kind's `versions`, to write it in; NULL for the first. */
 };
 
 /* Returns the kind with this name in the group of `api_version`, at any version, or NULL. */
@@ -103,7 +104,13 @@ bool kind_has_version(const struct kind *kind, const char *api_version);
 /* Returns whether `run` follows a kind: `install` with the same take-overs grants the right to. */
 bool kind_is_followed(const struct kind *kind, unsigned take_over);
 
-/* Appends the apiVersion that `run` uses: "v1", "batch/v1". */
+/* Returns the API version in which to write an object: "v1beta1". */
+const char *ref_served(const struct object_ref *ref);
+
+/* Appends its apiVersion: "v1", "batch/v1". */
+void ref_write_api_version(struct buffer *out, const struct object_ref *ref);
+
+/* Appends the apiVersion of the kind's first version. */
 void kind_write_api_version(struct buffer *out, const struct kind *kind);
 
 /* Appends an escaped API path: of one object, or with a NULL `name` of the collection, which with a

@@ -106,6 +106,7 @@ struct object_ref record_ref(const struct record *record)
         .name = record->name,
         .uid = record->uid,
         .version = record->version,
+        .served = record->served,
     };
 }
 

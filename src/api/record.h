@@ -24,6 +24,7 @@ struct record {
     const char *name;
     const char *uid;     /* Empty if it has none. */
     const char *version; /* Likewise. */
+    const char *served;  /* The API version in which the server gave it; NULL in a plan. */
     const char *fault;   /* The object and the first field that could not be read, or NULL. */
     int64_t created;
     int64_t sequence; /* Its place in the files if it has no creation time, else 0. */
@@ -66,6 +67,7 @@ struct table {
     unsigned listing;
     bool is_listing;
     bool is_absent;
+    const char *served; /* As store_served() returns it, or NULL. */
 };
 
 struct store {

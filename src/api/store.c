@@ -143,6 +143,7 @@ static void read_identity(const struct reading *reading)
     record->uid = reading_copy(reading, value_text(fields, json_get(metadata, "uid")));
     record->version =
         reading_copy(reading, value_text(fields, json_get(metadata, "resourceVersion")));
+    record->served = reading->store->tables[record->kind->id].served;
     record->created = field_time(fields, metadata, "creationTimestamp", reading->store->now);
     record->gone_by = field_time(fields, metadata, "deletionTimestamp", 0);
     if (!json_get(metadata, "creationTimestamp") && reading->store->mode == STORE_PLAN)
@@ -230,7 +231,8 @@ static bool is_listed_again(struct store *store, const struct kind *kind, const 
     const char *version = known ? json_string(json_at(object, "metadata.resourceVersion")) : NULL;
     const char *uid = known ? json_string(json_at(object, "metadata.uid")) : NULL;
 
-    if (!version || !uid || strcmp(version, known->version) != 0 || strcmp(uid, known->uid) != 0)
+    if (!version || !uid || known->served != table->served ||
+        strcmp(version, known->version) != 0 || strcmp(uid, known->uid) != 0)
         return false;
     known->listing = table->listing;
     return true;
@@ -290,8 +292,23 @@ void store_sweep(struct store *store, const struct kind *kind)
 
 void store_set_absent(struct store *store, const struct kind *kind, bool is_absent)
 {
-    store->all_groups_stale |= store->tables[kind->id].is_absent != is_absent;
+    bool changes = store->tables[kind->id].is_absent != is_absent;
+
+    store->all_groups_stale |= changes;
+    store->links_stale |= changes && store->tables[kind->id].dependents.head;
     store->tables[kind->id].is_absent = is_absent;
+}
+
+void store_set_served(struct store *store, const struct kind *kind, const char *version)
+{
+    store->tables[kind->id].served = version;
+}
+
+const char *store_served(const struct store *store, const struct kind *kind)
+{
+    const char *version = store->tables[kind->id].served;
+
+    return version ? version : kind->versions[0];
 }
 
 bool store_is_absent(const struct store *store, const struct kind *kind)

@@ -81,6 +81,13 @@ void store_set_absent(struct store *store, const struct kind *kind, bool is_abse
 /* Returns what store_set_absent() last said, or false. */
 bool store_is_absent(const struct store *store, const struct kind *kind);
 
+/* Says in which of its `versions`, or with NULL in none, the API server gives a kind from now on.
+ */
+void store_set_served(struct store *store, const struct kind *kind, const char *version);
+
+/* Returns that version, in which objects are to be made; or else the kind's first. */
+const char *store_served(const struct store *store, const struct kind *kind);
+
 /* Puts every object in `length` bytes of manifests, and stops at the first error, which names
  * `file`, the line, the object and the field. */
 int store_load(struct store *store, const char *file, const char *text, size_t length,

@@ -35,13 +35,13 @@ void orders_clear(struct orders *orders)
     list_free(&orders->remarks);
 }
 
-static void write_kind(struct json_writer *json, const struct kind *kind)
+static void write_kind(struct json_writer *json, const struct object_ref *ref)
 {
     struct buffer api_version = {0};
 
-    kind_write_api_version(&api_version, kind);
+    ref_write_api_version(&api_version, ref);
     json_write_string(json, "apiVersion", buffer_text(&api_version));
-    json_write_string(json, "kind", kind->name);
+    json_write_string(json, "kind", ref->kind->name);
     buffer_free(&api_version);
 }
 
@@ -55,7 +55,7 @@ void order_open(struct json_writer *json, enum order_verb verb, const struct obj
 {
     json_open_object(json, NULL);
     if (verb == ORDER_CREATE)
-        write_kind(json, object->kind);
+        write_kind(json, object);
     json_open_object(json, "metadata");
     if (verb == ORDER_CREATE) {
         write_if_set(json, "namespace", object->namespace);
@@ -70,7 +70,7 @@ void order_write_owner(struct json_writer *json, const struct object_ref *owner)
 {
     json_open_array(json, "ownerReferences");
     json_open_object(json, NULL);
-    write_kind(json, owner->kind);
+    write_kind(json, owner);
     json_write_string(json, "name", owner->name);
     json_write_string(json, "uid", owner->uid);
     json_write_bool(json, "controller", true);

@@ -75,7 +75,7 @@ void announce(struct term *term, const struct action *action)
     if (!gang) {
         /* A node's name as its UID is what `kubectl describe node` looks for. */
         const char *name = action->node->name;
-        struct object_ref node = {&kinds[KIND_NODE], NULL, name, name, ""};
+        struct object_ref node = {&kinds[KIND_NODE], NULL, name, name, "", NULL};
 
         log_action(term, row->level, row->what, action);
         events_add(term->events, &node, type, row->event_reason, action->message);

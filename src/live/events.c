@@ -76,7 +76,7 @@ static void write_involved_object(struct json_writer *json, const struct object_
 {
     struct buffer api_version = {0};
 
-    kind_write_api_version(&api_version, about->kind);
+    ref_write_api_version(&api_version, about);
     json_open_object(json, "involvedObject");
     json_write_string(json, "apiVersion", buffer_text(&api_version));
     json_write_string(json, "kind", about->kind->name);

@@ -3,6 +3,7 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include "api/jobs/job_kinds.h"
 #include "api/store.h"
 #include "base/alloc.h"
 #include "base/buffer.h"
@@ -15,12 +16,9 @@
 /* Changes that come this close together share a round. */
 #define GATHER_TIME 5
 
-static const enum kind_id changed_by_leader[] = {KIND_POD, KIND_JOB};
-
 struct feed {
     const struct replica *replica;
     const struct kind *kind;
-    const char *versions[2];   /* The one that is written too, and NULL. */
     struct follower *follower; /* NULL for a kind that is not followed. */
     bool was_loaded;
     struct error complaint; /* The last, so that an object which keeps changing is logged once. */
@@ -34,6 +32,7 @@ static void on_list_begin(void *context)
 {
     struct feed *feed = context;
 
+    store_set_served(feed->replica->store, feed->kind, follower_version(feed->follower));
     store_mark(feed->replica->store, feed->kind);
 }
 
@@ -94,13 +93,12 @@ struct feeds *feeds_create(const struct replica *replica, unsigned take_over)
         struct feed *feed = &feeds->feeds[i];
         struct follow_target target = {
             .group = kind->group,
-            .versions = feed->versions,
+            .versions = kind->versions,
             .resource = kind->plural,
         };
 
         feed->replica = replica;
         feed->kind = kind;
-        feed->versions[0] = kind->versions[0];
         if (kind_is_followed(kind, take_over))
             feed->follower = follower_create(replica->client, &target, &handlers, feed);
     }
@@ -114,13 +112,20 @@ void feeds_destroy(struct feeds *feeds)
     free(feeds);
 }
 
+/* A leader binds pods, and suspends jobs. */
+static bool is_changed_by_leader(const struct feed *feed)
+{
+    return feed->kind->id == KIND_POD ||
+           (job_kind_of(feed->kind) && !store_is_absent(feed->replica->store, feed->kind));
+}
+
 void feeds_refresh(struct feeds *feeds)
 {
-    for (size_t i = 0; i < ARRAY_LEN(changed_by_leader); i++) {
-        struct follower *follower = feeds->feeds[changed_by_leader[i]].follower;
+    for (size_t i = 0; i < KIND_COUNT; i++) {
+        const struct feed *feed = &feeds->feeds[i];
 
-        if (follower)
-            follower_relist(follower);
+        if (feed->follower && is_changed_by_leader(feed))
+            follower_relist(feed->follower);
     }
 }
 

@@ -40,7 +40,7 @@ static void report(struct term *term, struct arena *arena, const struct pod *pod
 {
     const struct pod_facts *facts = &pod->facts;
     const char *scheduler = store_pod_scheduler(pod);
-    struct object_ref node = {&kinds[KIND_NODE], NULL, facts->node, facts->node, ""};
+    struct object_ref node = {&kinds[KIND_NODE], NULL, facts->node, facts->node, "", NULL};
 
     term->replica.metrics->counters[COUNT_INTRUDERS]++;
     log_write(term->replica.log, LOG_WARNING, "another scheduler took held GPUs", "namespace",

@@ -30,7 +30,7 @@ struct request ref_request(const struct object_ref *ref, enum request_verb verb,
     return (struct request){
         .verb = verb,
         .group = ref->kind->group,
-        .version = ref->kind->versions[0],
+        .version = ref_served(ref),
         .resource = ref->kind->plural,
         .namespace = ref->namespace,
         .name = ref->name,

@@ -85,8 +85,6 @@ struct found_set *set_search_add(struct set_search *search, const char *name, in
         if (strcmp(search->sets[i].plan.name, name) == 0)
             fields_fail(fields, holder, "another pod set is called \"%.100s\" too", name);
     }
-    if (!template)
-        fields_fail(fields, holder ? holder : search->object, "%s is missing", key);
 
     struct found_set *set = next_set(search, holder);
 
@@ -100,6 +98,7 @@ struct found_set *set_search_add(struct set_search *search, const char *name, in
                 .least = count,
                 .early = count,
             },
+        .holder = holder ? holder : search->object,
         .template = template,
         .role = name,
     };

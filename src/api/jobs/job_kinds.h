@@ -32,7 +32,8 @@ struct set_plan {
 /* A pod set, as it is found in an object. */
 struct found_set {
     struct set_plan plan;
-    const struct json *template; /* NULL if it is missing, which is a fault. */
+    const struct json *holder;   /* What has the template, or lacks it. */
+    const struct json *template; /* NULL if it is missing. */
     const char *role;            /* What its operator puts in the kind's `role_label`, or NULL. */
 };
 

@@ -1,6 +1,8 @@
 /* Reads a job of any kind, as its row describes it. */
 #include "api/jobs/jobs.h"
 
+#include <string.h>
+
 #include "api/groups.h"
 #include "api/jobs/parts.h"
 #include "api/selectors.h"
@@ -43,9 +45,13 @@ static struct pod_spec read_template(const struct reading *reading, const struct
 static struct job_set take_set(const struct reading *reading, const struct job_record *job,
                                const struct found_set *found)
 {
-    struct job_set set = {.plan = found->plan, .spec = read_template(reading, job, found)};
+    struct job_set set = {.plan = found->plan};
     struct buffer text = {0};
 
+    if (!found->template && (reading->store->mode == STORE_PLAN || reading->record->kind->custom))
+        fields_fail(reading->fields, found->holder, "%s is missing",
+                    strrchr(found->plan.path, '/') + 1);
+    set.spec = read_template(reading, job, found);
     set.plan.name = reading_intern(reading, set.plan.name);
     set.plan.path = reading_intern(reading, set.plan.path);
     set.plan.suffix = reading_intern(reading, set.plan.suffix);

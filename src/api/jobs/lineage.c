@@ -177,8 +177,12 @@ struct object_ref store_pod_job(const struct store *store, const struct pod *pod
     if (!missing->kind || !missing->kind->suspend ||
         store->tables[missing->kind->dialect.kind].is_absent)
         return (struct object_ref){0};
-    return (struct object_ref){&kinds[missing->kind->dialect.kind], record->record.namespace,
-                               missing->name, missing->uid, ""};
+    return (struct object_ref){&kinds[missing->kind->dialect.kind],
+                               record->record.namespace,
+                               missing->name,
+                               missing->uid,
+                               "",
+                               store->tables[missing->kind->dialect.kind].served};
 }
 
 size_t store_suspended_count(const struct store *store)
