@@ -22,6 +22,14 @@ enum {
     FOLLOW = VERB_LIST | VERB_WATCH
 };
 
+/* The row of an operator's job, which ends with its versions. */
+#define OPERATOR_JOB(kind_id, kind_name, api_group, resource, ...)                                 \
+    {                                                                                              \
+        .id = (kind_id), .name = (kind_name), .group = (api_group), .versions = {__VA_ARGS__},     \
+        .plural = (resource), .namespaced = true, .watched = true, .custom = true,                 \
+        .rights = {{.verbs = FOLLOW | VERB_PATCH}}, .type = &job_type                              \
+    }
+
 /* In the order of enum kind_id. */
 const struct kind kinds[KIND_COUNT] = {
     {
@@ -148,6 +156,41 @@ const struct kind kinds[KIND_COUNT] = {
         .watched = true,
         .rights = {{.verbs = FOLLOW | VERB_PATCH}},
         .type = &job_type,
+    },
+    OPERATOR_JOB(KIND_JOBSET, "JobSet", "jobset.x-k8s.io", "jobsets", "v1alpha2"),
+    OPERATOR_JOB(KIND_TRAIN_JOB, "TrainJob", "trainer.kubeflow.org", "trainjobs", "v1alpha1"),
+    OPERATOR_JOB(KIND_MPI_JOB, "MPIJob", "kubeflow.org", "mpijobs", "v2beta1", "v1", "v1alpha2"),
+    OPERATOR_JOB(KIND_PYTORCH_JOB, "PyTorchJob", "kubeflow.org", "pytorchjobs", "v1"),
+    OPERATOR_JOB(KIND_TF_JOB, "TFJob", "kubeflow.org", "tfjobs", "v1"),
+    OPERATOR_JOB(KIND_XGBOOST_JOB, "XGBoostJob", "kubeflow.org", "xgboostjobs", "v1"),
+    OPERATOR_JOB(KIND_PADDLE_JOB, "PaddleJob", "kubeflow.org", "paddlejobs", "v1"),
+    OPERATOR_JOB(KIND_JAX_JOB, "JAXJob", "kubeflow.org", "jaxjobs", "v1"),
+    OPERATOR_JOB(KIND_RAY_CLUSTER, "RayCluster", "ray.io", "rayclusters", "v1", "v1alpha1"),
+    OPERATOR_JOB(KIND_RAY_JOB, "RayJob", "ray.io", "rayjobs", "v1", "v1alpha1"),
+    OPERATOR_JOB(KIND_LEADER_WORKER_SET, "LeaderWorkerSet", "leaderworkerset.x-k8s.io",
+                 "leaderworkersets", "v1"),
+    {
+        .id = KIND_TRAINING_RUNTIME,
+        .name = "TrainingRuntime",
+        .group = "trainer.kubeflow.org",
+        .versions = {"v1alpha1"},
+        .plural = "trainingruntimes",
+        .namespaced = true,
+        .watched = true,
+        .custom = true,
+        .rights = {{.verbs = FOLLOW}},
+        .type = &train_runtime_type,
+    },
+    {
+        .id = KIND_CLUSTER_RUNTIME,
+        .name = "ClusterTrainingRuntime",
+        .group = "trainer.kubeflow.org",
+        .versions = {"v1alpha1"},
+        .plural = "clustertrainingruntimes",
+        .watched = true,
+        .custom = true,
+        .rights = {{.verbs = FOLLOW}},
+        .type = &train_runtime_type,
     },
     {
         .id = KIND_VOLCANO_GROUP,

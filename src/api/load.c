@@ -24,7 +24,7 @@ static bool has_containers(const struct json *value)
 /* Some kinds make pods from a template that is not in them. */
 static bool seems_to_hold_pods(const struct document *document)
 {
-    static const char *const makers[] = {"TrainJob", "SparkApplication", NULL};
+    static const char *const makers[] = {"SparkApplication", NULL};
 
     return word_index(document->kind, makers) >= 0 ||
            has_containers(json_get(document->root, "spec"));

@@ -24,6 +24,7 @@ static const struct {
     {"training.kubeflow.org/replica-type", MARK_ROLE},
     {"training.kubeflow.org/job-role", MARK_ROLE},
     {"jobset.sigs.k8s.io/replicatedjob-name", MARK_ROLE},
+    {"ray.io/group", MARK_ROLE},
     {"ray.io/node-type", MARK_ROLE},
     {"spark-role", MARK_ROLE},
     {"jobset.sigs.k8s.io/job-index", MARK_JOB_INDEX},
@@ -38,7 +39,8 @@ static const struct {
 
 bool role_leads(const char *role)
 {
-    static const char *const leaders[] = {"master", "chief", "leader", "head", "launcher"};
+    static const char *const leaders[] = {"master", "chief",     "leader",
+                                          "head",   "headgroup", "launcher"};
 
     for (size_t i = 0; role && i < ARRAY_LEN(leaders); i++) {
         if (strcasecmp(role, leaders[i]) == 0)

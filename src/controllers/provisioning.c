@@ -89,7 +89,7 @@ const char *need_name_in(struct arena *arena, const struct record *object)
 
 static struct object_ref ref_to(enum kind_id kind, const struct need *need, const char *name)
 {
-    return (struct object_ref){&kinds[kind], need->gang->facts.namespace, name, "", ""};
+    return (struct object_ref){&kinds[kind], need->gang->facts.namespace, name, "", "", NULL};
 }
 
 struct object_ref need_template(struct arena *arena, const struct need *need, size_t set)

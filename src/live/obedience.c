@@ -149,8 +149,12 @@ static bool compose_removal(void *context, struct arena *arena, struct request *
 {
     const struct obedience *obedience = context;
     const struct term *term = obedience->term;
-    struct object_ref ref = {&kinds[KIND_CONFIG_MAP], term->replica.namespace, DECREES_CONFIG_MAP,
-                             "", obedience->version ? obedience->version : ""};
+    struct object_ref ref = {&kinds[KIND_CONFIG_MAP],
+                             term->replica.namespace,
+                             DECREES_CONFIG_MAP,
+                             "",
+                             obedience->version ? obedience->version : "",
+                             NULL};
     struct buffer body = {0};
     struct json_writer json = {.out = &body};
     bool is_needed = false;

@@ -89,10 +89,8 @@ static bool ignores_disruptions(const struct reading *reading)
 void batch_read(const struct reading *reading, struct job_record *job)
 {
     struct declaration *declaration = &job->group.declaration;
-    int64_t since = field_time(reading->fields, reading->status, "startTime", 0);
 
-    /* Its clock runs from its controller's first look, and starts afresh when it is resumed. */
-    job->deadline = deadline_read(reading, job->suspended || job->suspension_seen ? 0 : since);
+    job_read_deadline(reading, job);
     job->completions = reachable(reading->fields, reading->spec, reading->status);
     job->ignores_disruptions = ignores_disruptions(reading);
     declaration->counts_down = job->completions >= 0;

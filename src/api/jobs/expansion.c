@@ -30,67 +30,67 @@ static struct link find_pod_group(struct store *store, const struct job_record *
     return (struct link){0};
 }
 
-/* Makes the pods of one set, for a job or one of its groups, whose name is `stem`. */
-static void expand_set(struct store *store, struct job_record *job, const struct job_set *set,
-                       const char *stem, const struct link *link)
+/* Makes the pods of one child Job or group of a set, or with `copy` 0 of a set that has none. */
+static void expand_copy(struct store *store, struct job_record *job, const struct job_set *set,
+                        const char *prefix, int copy, const struct link *link)
 {
     const struct set_plan *plan = &set->plan;
     struct pod_set pods = {
-        .prefix = arena_printf(store->scratch, "%s%s", stem, plan->suffix),
+        .prefix = prefix,
         .count = plan->per_job ? plan->per_job : plan->count,
         .first_index = plan->first_index,
         .unnumbered = plan->unnumbered,
-        .spec = set->spec,
+        .spec = set->apart ? set->apart[copy] : set->spec,
     };
 
+    pods.spec.rank.job_index = copy;
     if (pods.spec.link.dialect == &job->kind->dialect)
         pods.spec.link = *link;
-    if (!plan->per_job)
-        expand_job(store, &job->group, &pods, 1);
-    for (int index = 0; index * plan->per_job < plan->count && plan->per_job; index++) {
-        pods.prefix = arena_printf(store->scratch, "%s%s-%d", stem, plan->suffix, index);
-        pods.spec.rank.job_index = index;
-        expand_job(store, &job->group, &pods, 1);
-    }
+    expand_job(store, &job->group, &pods, 1);
 }
 
-static void expand_sets(struct store *store, struct job_record *job, const char *stem,
-                        const struct link *link)
+static void expand_set(struct store *store, struct job_record *job, const struct job_set *set,
+                       const struct link *link)
 {
-    for (size_t i = 0; i < job->set_count; i++)
-        expand_set(store, job, &job->sets[i], stem, link);
+    const struct set_plan *plan = &set->plan;
+    const char *prefix = arena_printf(store->scratch, "%s%s", job->group.record.name, plan->suffix);
+
+    /* What comes later and is not needed has no bearing on whether the gang starts. */
+    if (plan->least == 0 && plan->early == 0)
+        return;
+    if (!plan->per_job)
+        expand_copy(store, job, set, prefix, 0, link);
+    for (int copy = 0; plan->per_job && copy < plan->count / plan->per_job; copy++)
+        expand_copy(store, job, set, arena_printf(store->scratch, "%s-%d", prefix, copy), copy,
+                    link);
 }
 
-static void expand_groups(struct store *store, struct job_record *job)
+static void expand_group(struct store *store, struct job_record *job, int index)
 {
     const struct record *record = &job->group.record;
+    const char *prefix = arena_printf(store->scratch, "%s-%d", record->name, index);
+    struct link link = {&job->kind->dialect, record->name, strrchr(prefix, '-') + 1, NULL};
+    /* The group's copy of the link lasts as long as the pods. */
+    const struct link *kept = &group_touch(store, record->namespace, &link)->link;
 
-    for (int index = 0; index < job->groups; index++) {
-        struct link link = {&job->kind->dialect, record->name,
-                            arena_printf(store->scratch, "%d", index), NULL};
-
-        /* The group's copy of the link lasts as long as the pods. */
-        expand_sets(store, job, arena_printf(store->scratch, "%s-%d", record->name, index),
-                    &group_touch(store, record->namespace, &link)->link);
-    }
+    for (size_t i = 0; i < job->set_count; i++)
+        expand_copy(store, job, &job->sets[i], prefix, index, kept);
 }
 
 static bool is_too_large(const struct store *store, const struct job_record *job)
 {
-    size_t total = 0;
+    int64_t total = job_pod_count(job);
 
-    for (size_t i = 0; i < job->set_count; i++)
-        total += (size_t)job->sets[i].plan.count;
     if (total <= GANG_SIZE_MAX && job->kind->group_label)
-        total *= (size_t)job->groups;
-    return total > GANG_SIZE_MAX || store->expanded.count + total > EXPANDED_MAX;
+        total *= job->groups;
+    return total > GANG_SIZE_MAX || store->expanded.count + (size_t)total > EXPANDED_MAX;
 }
 
 void job_expand(struct store *store, struct group_record *record)
 {
     struct job_record *job = (struct job_record *)record;
 
-    if (job_parent(store, job) || job_census(store, job).pods > 0)
+    if (job->finished || job_parent(store, job) || job_census(store, job).pods > 0)
         return;
     record->too_large = is_too_large(store, job);
     if (record->too_large)
@@ -100,8 +100,8 @@ void job_expand(struct store *store, struct group_record *record)
 
     if (!link.dialect)
         link = (struct link){.dialect = &job->kind->dialect, .name = record->record.name};
-    if (job->kind->group_label)
-        expand_groups(store, job);
-    else
-        expand_sets(store, job, record->record.name, &link);
+    for (int index = 0; index < job->groups; index++)
+        expand_group(store, job, index);
+    for (size_t i = 0; i < job->set_count && !job->kind->group_label; i++)
+        expand_set(store, job, &job->sets[i], &link);
 }

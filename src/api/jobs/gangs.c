@@ -42,6 +42,9 @@ bool job_resolve(const struct store *store, const struct pod_record *pod, struct
         job_top(store, job_find(store, pod->record.namespace, &pod->spec.job));
     const struct job_link *missing = top ? job_awaited_parent(store, top) : &pod->spec.job;
 
+    /* The pods of an operator whose objects cannot be had are on their own. */
+    if (!top && missing->kind != job_kinds && !job_may_come(store, missing))
+        return false;
     if (missing) {
         /* The UID keeps it out of the group of a later job of that name. */
         *link = (struct link){&missing->kind->dialect, missing->name,
@@ -94,24 +97,26 @@ static int minimum_of(const struct group *group, const struct job_record *job)
     return (int)min64(needed, INT_MAX);
 }
 
-static bool makes_pods(const struct job_record *job)
-{
-    for (size_t i = 0; i < job->set_count; i++) {
-        if (job->sets[i].plan.count > 0)
-            return true;
-    }
-    return false;
-}
-
 static bool is_closed(const struct store *store, const struct job_record *job)
 {
-    const struct declaration *own = &job->group.declaration;
-    bool in_line = job_is_queued(store, job) && !own->lingers;
+    bool in_line = job_is_queued(store, job) && !job->ended_by_muster;
     bool parked = job->suspended && !job->suspended_by_muster && !in_line;
 
-    if (job->finished || (!makes_pods(job) && !own->findings.invalid))
+    if (job->finished || (job_pod_count(job) == 0 && !job->group.declaration.findings.invalid))
         return true;
     return parked && store->mode == STORE_LIVE;
+}
+
+/* Returns the job whose sets say what `job` needs. A child has them as they were when it was made.
+ */
+static const struct job_record *sizing_job(const struct store *store, const struct job_record *job)
+{
+    const struct record *record = &job->group.record;
+    const struct kind *kind = job->kind->sized_by;
+    const struct job_record *child =
+        kind ? record_find(store, kind->id, record->namespace, record->name) : NULL;
+
+    return child && job_parent(store, child) == job ? child : job;
 }
 
 /* Returns whether the job's gang is Muster's even while it has no pods. */
@@ -138,8 +143,13 @@ bool job_declare(const struct group *group, struct declaration *declaration)
     if (!job || (group->link.part && !job->kind->group_label) || job_parent(store, job) ||
         job_awaited_parent(store, job) || !group_record_declare(group, declaration))
         return false;
-    declaration->minimum = minimum_of(group, job);
-    declaration_set_roles(declaration, declaration->roles, declaration->role_count);
+
+    const struct job_record *sizing = sizing_job(store, job);
+    const struct declaration *sized = &sizing->group.declaration;
+
+    declaration->minimum = minimum_of(group, sizing);
+    declaration_set_roles(declaration, sized->roles, sized->role_count);
+    declaration->lingers = store->mode == STORE_LIVE && job->ended_by_muster && !job->finished;
     declaration->closed = is_closed(store, job);
     declaration->awaited = is_awaited(group, job);
     if (store->mode == STORE_LIVE && job_is_queued(store, job) && job->can_suspend)

@@ -9,20 +9,133 @@
 
 #define WORDS(...) ((const char *const[]){__VA_ARGS__, NULL})
 #define DIALECT(id, key_prefix, name)                                                              \
-    {                                                                                              \
-        .prefix = (key_prefix), .object = (name), .kind = (id), .resolve = job_resolve,            \
-        .declare = job_declare, .expand = job_expand                                               \
-    }
+    .prefix = (key_prefix), .object = (name), .kind = (id), .resolve = job_resolve,                \
+    .declare = job_declare, .expand = job_expand
+
+/* What the kinds of Kubeflow's first API have in common. */
+#define KUBEFLOW(specs)                                                                            \
+    .replica_specs = (specs), .suspend = "/spec/runPolicy/suspend",                                \
+    .succeeded = WORDS("Succeeded"), .failed = WORDS("Failed"),                                    \
+    .name_label = "training.kubeflow.org/job-name",                                                \
+    .role_label = "training.kubeflow.org/replica-type", .pod_group = "*", .read = kubeflow_read
 
 const struct job_kind job_kinds[] = {
     {
-        .dialect = DIALECT(KIND_JOB, "job", "Job"),
+        .dialect = {DIALECT(KIND_JOB, "job", "Job")},
         .suspend = "/spec/suspend",
         .succeeded = WORDS("Complete", "SuccessCriteriaMet"),
         .failed = WORDS("Failed", "FailureTarget"),
         .name_label = "batch.kubernetes.io/job-name",
         .find_sets = batch_find_sets,
         .read = batch_read,
+    },
+    {
+        .dialect = {DIALECT(KIND_JOBSET, "jobset", "JobSet")},
+        .suspend = "/spec/suspend",
+        .succeeded = WORDS("Completed"),
+        .failed = WORDS("Failed"),
+        .known = WORDS("replicatedJobs", "startupPolicy", "suspend", "scheduling",
+                       "volumeClaimPolicies", "network", "successPolicy", "failurePolicy",
+                       "coordinator", "managedBy", "ttlSecondsAfterFinished"),
+        .name_label = "jobset.sigs.k8s.io/jobset-name",
+        .role_label = "jobset.sigs.k8s.io/replicatedjob-name",
+        .apart_label = "jobset.sigs.k8s.io/job-key",
+        .find_sets = jobset_find_sets,
+        .read = jobset_read,
+    },
+    {
+        .dialect = {DIALECT(KIND_TRAIN_JOB, "trainjob", "TrainJob")},
+        .suspend = "/spec/suspend",
+        .succeeded = WORDS("Complete"),
+        .failed = WORDS("Failed"),
+        .known = WORDS("runtimeRef", "trainer", "annotations", "podSpecOverrides",
+                       "podTemplateOverrides", "runtimePatches", "suspend", "activeDeadlineSeconds",
+                       "labels", "initializer", "managedBy"),
+        .name_label = "jobset.sigs.k8s.io/jobset-name",
+        .role_label = "jobset.sigs.k8s.io/replicatedjob-name",
+        .apart_label = "jobset.sigs.k8s.io/job-key",
+        .sized_by = &kinds[KIND_JOBSET],
+        .pod_group = "*",
+        .find_sets = train_find_sets,
+        .read = train_read,
+        .derive = train_derive,
+    },
+    {
+        .dialect = {DIALECT(KIND_MPI_JOB, "mpijob", "MPIJob")},
+        KUBEFLOW("mpiReplicaSpecs"),
+        .known = WORDS("mpiReplicaSpecs", "runPolicy", "launcherCreationPolicy",
+                       "runLauncherAsWorker", "slotsPerWorker", "sshAuthMountPath",
+                       "mpiImplementation", "cleanPodPolicy", "mainContainer"),
+        .find_sets = mpi_find_sets,
+    },
+    {
+        .dialect = {DIALECT(KIND_PYTORCH_JOB, "pytorchjob", "PyTorchJob")},
+        KUBEFLOW("pytorchReplicaSpecs"),
+        .known = WORDS("pytorchReplicaSpecs", "runPolicy", "elasticPolicy", "nprocPerNode"),
+        .find_sets = kubeflow_find_sets,
+    },
+    {
+        .dialect = {DIALECT(KIND_TF_JOB, "tfjob", "TFJob")},
+        KUBEFLOW("tfReplicaSpecs"),
+        .known = WORDS("tfReplicaSpecs", "runPolicy", "successPolicy", "enableDynamicWorker"),
+        .find_sets = kubeflow_find_sets,
+    },
+    {
+        .dialect = {DIALECT(KIND_XGBOOST_JOB, "xgboostjob", "XGBoostJob")},
+        KUBEFLOW("xgbReplicaSpecs"),
+        .known = WORDS("xgbReplicaSpecs", "runPolicy"),
+        .find_sets = kubeflow_find_sets,
+    },
+    {
+        .dialect = {DIALECT(KIND_PADDLE_JOB, "paddlejob", "PaddleJob")},
+        KUBEFLOW("paddleReplicaSpecs"),
+        .known = WORDS("paddleReplicaSpecs", "runPolicy", "elasticPolicy"),
+        .find_sets = kubeflow_find_sets,
+    },
+    {
+        .dialect = {DIALECT(KIND_JAX_JOB, "jaxjob", "JAXJob")},
+        KUBEFLOW("jaxReplicaSpecs"),
+        .known = WORDS("jaxReplicaSpecs", "runPolicy"),
+        .find_sets = kubeflow_find_sets,
+    },
+    {
+        .dialect = {DIALECT(KIND_RAY_CLUSTER, "raycluster", "RayCluster")},
+        .suspend = "/spec/suspend",
+        .known = WORDS("headGroupSpec", "workerGroupSpecs", "enableInTreeAutoscaling", "suspend",
+                       "autoscalerOptions", "rayVersion", "headServiceAnnotations",
+                       "gcsFaultToleranceOptions", "authOptions", "upgradeStrategy", "managedBy"),
+        .name_label = "ray.io/cluster",
+        .role_label = "ray.io/group",
+        .pod_group = "ray-*-pg",
+        .find_sets = ray_cluster_find_sets,
+        .read = ray_cluster_read,
+    },
+    {
+        .dialect = {DIALECT(KIND_RAY_JOB, "rayjob", "RayJob")},
+        .suspend = "/spec/suspend",
+        .known = WORDS("rayClusterSpec", "clusterSelector", "submitterPodTemplate",
+                       "submissionMode", "shutdownAfterJobFinishes", "suspend",
+                       "activeDeadlineSeconds", "backoffLimit", "entrypoint", "entrypointNumCpus",
+                       "entrypointNumGpus", "entrypointResources", "runtimeEnv", "runtimeEnvYAML",
+                       "metadata", "jobId", "submitterConfig", "deletionPolicy", "deletionStrategy",
+                       "preRunningDeadlineSeconds", "ttlSecondsAfterFinished", "managedBy"),
+        .name_label = "ray.io/cluster",
+        .role_label = "ray.io/group",
+        .pod_group = "ray-*-pg",
+        .find_sets = ray_job_find_sets,
+        .read = ray_job_read,
+    },
+    {
+        .dialect = {DIALECT(KIND_LEADER_WORKER_SET, "lws", "LeaderWorkerSet"), .names_parts = true},
+        .known = WORDS("replicas", "leaderWorkerTemplate", "startupPolicy", "rolloutStrategy",
+                       "networkConfig"),
+        .name_label = "leaderworkerset.sigs.k8s.io/name",
+        .group_label = "leaderworkerset.sigs.k8s.io/group-index",
+        .by_label = true,
+        .apart_label = "leaderworkerset.sigs.k8s.io/group-key",
+        .find_sets = leader_worker_find_sets,
+        .role_of = leader_worker_role,
+        .read = leader_worker_read,
     },
 };
 
@@ -94,15 +207,20 @@ struct found_set *set_search_add(struct set_search *search, const char *name, in
                 .name = name,
                 .path = arena_printf(fields->scratch, "%s/%s", at, key),
                 .suffix = arena_printf(fields->scratch, "-%s", name),
-                .count = count,
-                .least = count,
-                .early = count,
             },
         .holder = holder ? holder : search->object,
         .template = template,
         .role = name,
     };
+    set_resize(set, count);
     return set;
+}
+
+void set_resize(struct found_set *set, int count)
+{
+    set->plan.count = count;
+    set->plan.least = count;
+    set->plan.early = count;
 }
 
 const struct json *job_field(struct fields *fields, const struct json *object, const char *pointer)

@@ -8,6 +8,7 @@
 #include "api/dialects/dialect.h"
 
 struct job_record;
+struct pod_spec;
 
 #define LABEL_KUEUE_QUEUE "kueue.x-k8s.io/queue-name"
 
@@ -35,6 +36,8 @@ struct found_set {
     const struct json *holder;   /* What has the template, or lacks it. */
     const struct json *template; /* NULL if it is missing. */
     const char *role;            /* What its operator puts in the kind's `role_label`, or NULL. */
+    const char *exclusive; /* A node label: each of its `copies` wants a value of it to itself. */
+    int copies;            /* How many child Jobs or groups it has. */
 };
 
 /* A search for the pod sets of one object. All that it makes lives in `fields->scratch`. */
@@ -62,18 +65,23 @@ struct job_kind {
     const char *role_label;
     const char *group_label; /* If each value of this label is a gang of its own; else NULL. */
     bool by_label;
+    const char *apart_label; /* By which its operator tells apart pods that want a domain each. */
+    const struct kind
+        *sized_by;         /* The kind of a child of its name that says what it needs; or NULL. */
     const char *pod_group; /* The name of the PodGroup that its operator makes, with * for the
                               job's; or NULL. */
 
     /* Calls set_search_add() for each pod set, in the order of their ranks. */
     void (*find_sets)(struct set_search *search);
-    /* Reads what only this kind has, after all that the row describes. May be NULL. */
+    /* Returns the role of a pod whose labels do not say it. May be NULL. */
+    const char *(*role_of)(const struct pod_spec *spec);
+    /* Reads what only this kind has, after all that the row describes. */
     void (*read)(const struct reading *reading, struct job_record *job);
     /* Completes the record from other objects, in each sync that touches it. May be NULL. */
     void (*derive)(struct store *store, struct job_record *job);
 };
 
-/* The first is batch/v1 Job. */
+/* The first is batch/v1 Job. A kind comes after those of its children. */
 extern const struct job_kind job_kinds[];
 extern const size_t job_kind_count;
 

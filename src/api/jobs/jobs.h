@@ -9,8 +9,9 @@
 
 struct job_set {
     struct set_plan plan;
-    const char *template; /* As compact JSON. NULL unless the job has Kueue's label. */
-    struct pod_spec spec; /* With its shape, labels and role. */
+    const char *template;         /* As compact JSON. NULL unless the job has Kueue's label. */
+    struct pod_spec spec;         /* With its shape, labels and role. */
+    const struct pod_spec *apart; /* In a plan: one for each Job or group that wants a domain. */
 };
 
 struct job_record {
@@ -20,7 +21,7 @@ struct job_record {
     struct labels labels;
     const char *queue; /* The value of LABEL_KUEUE_QUEUE, or NULL. */
 
-    const struct job_set *sets; /* In the order of their ranks. */
+    struct job_set *sets; /* In the order of their ranks. */
     size_t set_count;
     struct gang_outline outline; /* Those of them that have pods. */
     int minimum;                 /* What it asks for itself, or 0 for what its sets need. */
@@ -33,6 +34,7 @@ struct job_record {
     bool can_suspend;
     bool suspended;           /* Its suspend flag is set. */
     bool suspended_by_muster; /* It carries ANNOTATION_SUSPENDED. */
+    bool ended_by_muster;     /* It carries ANNOTATION_ENDED. */
     bool suspension_seen;     /* Its operator reports it as suspended. */
     bool started;             /* It has `status.startTime`. */
     bool finished;            /* It has succeeded, has failed or is being deleted. */
@@ -45,6 +47,9 @@ struct job_record {
 
 /* How the store reads every job kind. */
 extern const struct record_type job_type;
+
+/* How it reads the runtimes of TrainJobs. */
+extern const struct record_type train_runtime_type;
 
 /* Traces a pod that is being read to the job that made it, and ties it to that. */
 void job_trace(const struct reading *reading, struct pod_record *pod);

@@ -25,6 +25,10 @@ void job_trace(const struct reading *reading, struct pod_record *pod)
     if (!kind)
         return;
     tie_add(reading, kind->dialect.kind, spec->job.name);
+    if (kind->role_of && !spec->role) {
+        spec->role = reading_intern(reading, kind->role_of(spec));
+        spec->rank.leads = role_leads(spec->role);
+    }
     if (spec->link.dialect)
         return;
     spec->link = (struct link){
@@ -48,13 +52,15 @@ const struct job_record *job_parent(const struct store *store, const struct job_
     return job_find(store, job->group.record.namespace, &job->parent);
 }
 
+bool job_may_come(const struct store *store, const struct job_link *link)
+{
+    return link->kind && store->mode == STORE_LIVE &&
+           !store_is_absent(store, &kinds[link->kind->dialect.kind]);
+}
+
 const struct job_link *job_awaited_parent(const struct store *store, const struct job_record *job)
 {
-    const struct job_kind *kind = job->parent.kind;
-
-    if (!kind || store->mode == STORE_PLAN || store->tables[kind->dialect.kind].is_absent)
-        return NULL;
-    return job_parent(store, job) ? NULL : &job->parent;
+    return job_may_come(store, &job->parent) && !job_parent(store, job) ? &job->parent : NULL;
 }
 
 const struct job_record *job_top(const struct store *store, const struct job_record *job)
@@ -174,15 +180,19 @@ struct object_ref store_pod_job(const struct store *store, const struct pod *pod
 
     if (!missing)
         return top->can_suspend ? record_ref(&top->group.record) : (struct object_ref){0};
-    if (!missing->kind || !missing->kind->suspend ||
-        store->tables[missing->kind->dialect.kind].is_absent)
+    if (!job_may_come(store, missing) || !missing->kind->suspend)
         return (struct object_ref){0};
-    return (struct object_ref){&kinds[missing->kind->dialect.kind],
-                               record->record.namespace,
-                               missing->name,
-                               missing->uid,
-                               "",
-                               store->tables[missing->kind->dialect.kind].served};
+
+    const struct kind *kind = &kinds[missing->kind->dialect.kind];
+
+    return (struct object_ref){
+        .kind = kind,
+        .namespace = record->record.namespace,
+        .name = missing->name,
+        .uid = missing->uid,
+        .version = "",
+        .served = store_served(store, kind),
+    };
 }
 
 size_t store_suspended_count(const struct store *store)

@@ -1,0 +1,55 @@
+/* The LeaderWorkerSet: equal groups of a leader and its workers, each of which is a gang. */
+#include <limits.h>
+
+#include "api/jobs/parts.h"
+#include "base/json.h"
+
+#define EXCLUSIVE "leaderworkerset.sigs.k8s.io/exclusive-topology"
+#define SUBGROUP_EXCLUSIVE "leaderworkerset.sigs.k8s.io/subgroup-exclusive-topology"
+
+static int count_groups(struct fields *fields, const struct json *spec)
+{
+    return field_int(fields, spec, "replicas", 0, INT_MAX, 1);
+}
+
+void leader_worker_find_sets(struct set_search *search)
+{
+    static const char *const policies[] = {"LeaderCreated", "LeaderReady", NULL};
+    static const char at[] = "/spec/leaderWorkerTemplate";
+    struct fields *fields = search->fields;
+    const struct json *group = field_object(fields, search->spec, "leaderWorkerTemplate");
+    const char *leader = json_get(group, "leaderTemplate") ? "leaderTemplate" : "workerTemplate";
+    const char *exclusive =
+        field_text(fields, json_at(search->object, "metadata.annotations"), EXCLUSIVE);
+    int size = field_int(fields, group, "size", 1, INT_MAX, 1);
+
+    set_search_add(search, "leader", 1, group, at, leader)->plan.unnumbered = true;
+
+    struct found_set *workers =
+        set_search_add(search, "worker", size - 1, group, at, "workerTemplate");
+
+    workers->plan.first_index = 1;
+    /* For a domain of their own, workers are made only once their leader has a node. */
+    if (field_word(fields, search->spec, "startupPolicy", policies, 0) || exclusive)
+        workers->plan.early = 0;
+    for (struct found_set *set = search->sets; set < search->sets + search->count; set++) {
+        set->plan.suffix = "";
+        set->exclusive = exclusive;
+        set->copies = count_groups(fields, search->spec);
+    }
+}
+
+void leader_worker_read(const struct reading *reading, struct job_record *job)
+{
+    job->groups = count_groups(reading->fields, reading->spec);
+    job->ignores_disruptions = true;
+    if (reading->store->mode == STORE_PLAN && json_get(reading->annotations, SUBGROUP_EXCLUSIVE))
+        findings_warn(&job->group.declaration.findings,
+                      SUBGROUP_EXCLUSIVE " is left out of the plan; in a cluster its operator "
+                                         "turns it into affinity, which is honoured");
+}
+
+const char *leader_worker_role(const struct pod_spec *spec)
+{
+    return spec->rank.pod_index == 0 ? "leader" : "worker";
+}
