@@ -6,11 +6,13 @@
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
+#include <unistd.h>
 
 #include "base/alloc.h"
 #include "base/arena.h"
 #include "base/buffer.h"
 #include "base/error.h"
+#include "base/escape.h"
 #include "base/spelling.h"
 
 enum {
@@ -103,6 +105,27 @@ enum exit_status command_print(struct buffer *text, struct error *err)
         error_set(err, "cannot write the output: %s", strerror(errno));
     buffer_free(text);
     return written ? EXIT_DONE : EXIT_FAILED;
+}
+
+void command_warn(const struct list *warnings)
+{
+    struct buffer out = {0};
+
+    for (size_t i = 0; i < warnings->count; i++) {
+        buffer_add(&out, "muster: warning: ");
+        escape_terminal(&out, warnings->items[i]);
+        buffer_add(&out, "\n");
+    }
+    (void)fputs(buffer_text(&out), stderr);
+    buffer_free(&out);
+}
+
+bool command_has_colour(void)
+{
+    const char *terminal = getenv("TERM");
+
+    return isatty(STDOUT_FILENO) && !getenv("NO_COLOR") &&
+           !(terminal && strcmp(terminal, "dumb") == 0);
 }
 
 static void write_flag(struct buffer *out, const struct flag *flag)

@@ -78,3 +78,9 @@ enum exit_status command_run(const struct command *command, const char *program,
 
 /* Writes `text` to standard output and frees it. Fails if it could not all be written. */
 enum exit_status command_print(struct buffer *text, struct error *err);
+
+/* Writes each text to standard error, as a warning. */
+void command_warn(const struct list *warnings);
+
+/* Returns whether standard output is a terminal on which colour is welcome. */
+bool command_has_colour(void);

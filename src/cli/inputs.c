@@ -3,11 +3,12 @@
 #include <errno.h>
 #include <fts.h>
 #include <stdio.h>
+#include <stdlib.h>
 #include <string.h>
 
 #include "api/config.h"
 #include "api/store.h"
-#include "base/buffer.h"
+#include "base/alloc.h"
 #include "base/error.h"
 #include "base/list.h"
 
@@ -45,17 +46,13 @@ static int read_path(const char *path, struct buffer *text, struct error *err)
     return rc;
 }
 
-static int load_file(struct store *store, const char *path, struct error *err)
+static int add_file(struct list *files, const char *path, struct error *err)
 {
-    struct buffer text = {0};
-    int rc = read_path(path, &text, err);
+    struct input *file = xcalloc(1, sizeof(*file));
 
-    if (rc == 0) {
-        rc = store_load(store, strcmp(path, "-") == 0 ? STANDARD_INPUT : path, buffer_text(&text),
-                        text.length, err);
-    }
-    buffer_free(&text);
-    return rc;
+    file->name = xstrdup(strcmp(path, "-") == 0 ? STANDARD_INPUT : path);
+    list_add(files, file);
+    return read_path(path, &file->text, err);
 }
 
 static bool is_manifest(const char *name)
@@ -71,8 +68,8 @@ static int compare_entries(const FTSENT **a, const FTSENT **b)
     return strverscmp((*a)->fts_name, (*b)->fts_name);
 }
 
-/* Returns how many files it loaded, or -1. What the user named is read whatever it is called. */
-static int load_entry(struct store *store, FTS *walk, FTSENT *entry, struct error *err)
+/* Returns how many files it added, or -1. What the user named is read whatever it is called. */
+static int add_entry(struct list *files, FTS *walk, FTSENT *entry, struct error *err)
 {
     bool is_named = entry->fts_level == FTS_ROOTLEVEL;
 
@@ -84,35 +81,64 @@ static int load_entry(struct store *store, FTS *walk, FTSENT *entry, struct erro
         return 0;
     if (!is_named && !is_manifest(entry->fts_name))
         return 0;
-    return load_file(store, entry->fts_path, err) < 0 ? -1 : 1;
+    return add_file(files, entry->fts_path, err) < 0 ? -1 : 1;
 }
 
-static int load_path(struct store *store, char *path, struct error *err)
+static int add_path(struct list *files, char *path, struct error *err)
 {
     if (strcmp(path, "-") == 0)
-        return load_file(store, path, err);
+        return add_file(files, path, err);
 
     FTS *walk = fts_open((char *[]){path, NULL}, FTS_LOGICAL | FTS_NOCHDIR, compare_entries);
-    int files = 0;
-    int loaded = 0;
+    int count = 0;
+    int added = 0;
 
     if (!walk)
         return error_set(err, "\"%s\": %s", path, strerror(errno));
-    for (FTSENT *entry; loaded >= 0 && (entry = fts_read(walk)); files += loaded)
-        loaded = load_entry(store, walk, entry, err);
+    for (FTSENT *entry; added >= 0 && (entry = fts_read(walk)); count += added)
+        added = add_entry(files, walk, entry, err);
     (void)fts_close(walk);
-    if (loaded < 0)
+    if (added < 0)
         return -1;
-    return files ? 0 : error_set(err, "%s: the folder has no .yaml, .yml or .json file", path);
+    return count ? 0 : error_set(err, "%s: the folder has no .yaml, .yml or .json file", path);
+}
+
+int inputs_read(struct list *files, const struct list *paths, struct error *err)
+{
+    for (size_t i = 0; i < paths->count; i++) {
+        if (add_path(files, paths->items[i], err) < 0)
+            return -1;
+    }
+    return 0;
+}
+
+void inputs_free(struct list *files)
+{
+    for (struct input *file = list_pop(files); file; file = list_pop(files)) {
+        buffer_free(&file->text);
+        free(file->name);
+        free(file);
+    }
+    list_free(files);
+}
+
+int input_load(struct store *store, struct input *file, struct error *err)
+{
+    int rc = store_load(store, file->name, buffer_text(&file->text), file->text.length, err);
+
+    buffer_free(&file->text);
+    return rc;
 }
 
 int inputs_load(struct store *store, const struct list *paths, struct error *err)
 {
-    for (size_t i = 0; i < paths->count; i++) {
-        if (load_path(store, paths->items[i], err) < 0)
-            return -1;
-    }
-    return 0;
+    struct list files = {0};
+    int rc = inputs_read(&files, paths, err);
+
+    for (size_t i = 0; rc == 0 && i < files.count; i++)
+        rc = input_load(store, files.items[i], err);
+    inputs_free(&files);
+    return rc;
 }
 
 int inputs_read_config(struct arena *arena, const char *path, struct config *config,

@@ -34,6 +34,12 @@ static void fill_namespace_rules(struct buffer *out, const struct installation *
     rbac_write_namespace_rules(out, installation->take_over);
 }
 
+static void fill_operator_rules(struct buffer *out, const struct installation *installation)
+{
+    (void)installation;
+    rbac_write_operator_rules(out);
+}
+
 /* A blank ends its line, and stands for the newline too, so that it can be any number of lines. */
 static const struct blank {
     const char *mark;
@@ -42,6 +48,7 @@ static const struct blank {
     {"{{image}}\n", fill_image},
     {"{{takeOverArguments}}\n", fill_take_over},
     {"{{clusterRules}}\n", fill_cluster_rules},
+    {"{{operatorRules}}\n", fill_operator_rules},
     {"{{namespaceRules}}\n", fill_namespace_rules},
 };
 
@@ -99,8 +106,9 @@ static void write_crds(struct buffer *out, const struct system *system,
 void manifests_write(struct buffer *out, const struct installation *installation)
 {
     static const char *const in_order[] = {
-        "deploy/crds/muster/",    "deploy/namespace.yaml", "deploy/rbac.yaml",
-        "deploy/flowschema.yaml", "deploy/config.yaml",    "deploy/deployment.yaml",
+        "deploy/crds/muster/",    "deploy/namespace.yaml",  "deploy/rbac.yaml",
+        "deploy/operator.yaml",   "deploy/flowschema.yaml", "deploy/config.yaml",
+        "deploy/deployment.yaml",
     };
 
     for (size_t i = 0; i < SYSTEM_COUNT; i++) {

@@ -3,6 +3,7 @@
 #include "api/kinds.h"
 #include "api/take_over.h"
 #include "base/buffer.h"
+#include "cli/survey.h"
 
 static void write_verbs(struct buffer *out, unsigned verbs)
 {
@@ -62,4 +63,12 @@ void rbac_write_cluster_rules(struct buffer *out, unsigned take_over)
 void rbac_write_namespace_rules(struct buffer *out, unsigned take_over)
 {
     write_rules(out, REACH_OWN_NAMESPACE, take_over);
+}
+
+void rbac_write_operator_rules(struct buffer *out)
+{
+    for (const struct kind *kind = kinds; kind < kinds + KIND_COUNT; kind++) {
+        if (survey_lists(kind))
+            write_rule(out, kind, &(struct right){.verbs = VERB_LIST}, 0);
+    }
 }

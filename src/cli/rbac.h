@@ -8,3 +8,6 @@ void rbac_write_cluster_rules(struct buffer *out, unsigned take_over);
 
 /* As rbac_write_cluster_rules(), for the Role in Muster's own namespace. */
 void rbac_write_namespace_rules(struct buffer *out, unsigned take_over);
+
+/* Appends those that let a person list all that one-shot commands read. */
+void rbac_write_operator_rules(struct buffer *out);

@@ -82,6 +82,11 @@ const struct kubeconfig *remote_kubeconfig(const struct remote *remote)
     return remote->kubeconfig;
 }
 
+struct io *remote_io(const struct remote *remote)
+{
+    return remote->io;
+}
+
 const char *remote_namespace(const struct remote *remote)
 {
     return remote->kubeconfig->namespace ? remote->kubeconfig->namespace : "default";

@@ -23,6 +23,9 @@ void remote_close(struct remote *remote);
 /* Returns the context that was chosen. */
 const struct kubeconfig *remote_kubeconfig(const struct remote *remote);
 
+/* Returns its clocks and random numbers. */
+struct io *remote_io(const struct remote *remote);
+
 /* Returns the namespace of the context, or "default". */
 const char *remote_namespace(const struct remote *remote);
 

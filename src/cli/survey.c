@@ -1,5 +1,7 @@
 #include "cli/survey.h"
 
+#include <string.h>
+
 #include "api/kinds.h"
 #include "base/arena.h"
 #include "base/list.h"
@@ -44,7 +46,7 @@ static int survey_home(struct remote *remote, const struct surveyor *surveyor, s
     }
 
     bool forbidden = remote_status(remote) == STATUS_FORBIDDEN;
-    int rc = *name && !forbidden ? -1 : 0;
+    int rc = *name && (!forbidden || surveyor->needs_home) ? -1 : 0;
 
     if (forbidden)
         warn_forbidden(surveyor, arena_printf(arena, "the ConfigMaps in %s", remote_home(remote)));
@@ -52,10 +54,11 @@ static int survey_home(struct remote *remote, const struct surveyor *surveyor, s
     return rc;
 }
 
+/* Returns 0, 1 if the kind is forbidden and can be done without, or -1. */
 static int survey_kind(struct remote *remote, const struct surveyor *surveyor,
-                       const struct kind *kind, struct error *err)
+                       const struct kind *kind, const char *namespace, struct error *err)
 {
-    struct request request = remote_request(kind, REQUEST_LIST, NULL, NULL);
+    struct request request = remote_request(kind, REQUEST_LIST, namespace, NULL);
 
     for (const char *const *version = kind->versions; *version; version++) {
         struct pass pass = {surveyor, kind, *version};
@@ -68,12 +71,15 @@ static int survey_kind(struct remote *remote, const struct surveyor *surveyor,
     }
     if (kind->id == KIND_NODE || kind->id == KIND_POD)
         return -1;
-    if (remote_status(remote) != STATUS_FORBIDDEN)
-        return remote_status(remote) == STATUS_NOT_FOUND ? 0 : -1;
-    if (kind_is_followed(kind, 0))
-        warn_forbidden(surveyor, arena_printf(surveyor->arena, "%s%s%s", kind->plural,
-                                              *kind->group ? "." : "", kind->group));
-    return 0;
+    if (remote_status(remote) == STATUS_FORBIDDEN)
+        return 1;
+    return remote_status(remote) == STATUS_NOT_FOUND ? 0 : -1;
+}
+
+/* No round reads tenants' Secrets or ConfigMaps, whatever a controller may keep of them. */
+bool survey_lists(const struct kind *kind)
+{
+    return kind->type && kind->id != KIND_CONFIG_MAP && strcmp(kind->name, "Secret") != 0;
 }
 
 int survey(struct remote *remote, const struct surveyor *surveyor, struct error *err)
@@ -81,7 +87,23 @@ int survey(struct remote *remote, const struct surveyor *surveyor, struct error 
     if (survey_home(remote, surveyor, err) < 0)
         return -1;
     for (const struct kind *kind = kinds; kind < kinds + KIND_COUNT; kind++) {
-        if (kind->type && survey_kind(remote, surveyor, kind, err) < 0)
+        int rc = survey_lists(kind) ? survey_kind(remote, surveyor, kind, NULL, err) : 0;
+
+        if (rc < 0)
+            return -1;
+        if (rc > 0 && kind_is_followed(kind, 0))
+            warn_forbidden(surveyor, arena_printf(surveyor->arena, "%s%s%s", kind->plural,
+                                                  *kind->group ? "." : "", kind->group));
+    }
+    return 0;
+}
+
+int survey_namespace(struct remote *remote, const struct surveyor *surveyor, const char *namespace,
+                     struct error *err)
+{
+    for (const struct kind *kind = kinds; kind < kinds + KIND_COUNT; kind++) {
+        if (kind->namespaced && survey_lists(kind) &&
+            survey_kind(remote, surveyor, kind, namespace, err) < 0)
             return -1;
     }
     return 0;

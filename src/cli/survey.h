@@ -2,6 +2,8 @@
  * object of each kind that the store reads. */
 #pragma once
 
+#include <stdbool.h>
+
 struct arena;
 struct error;
 struct json;
@@ -16,7 +18,16 @@ struct surveyor {
     void *context;
     struct arena *arena;
     struct list *warnings; /* Gets a text in `arena` for each thing that the user may not read. */
+    bool needs_home;       /* It fails if Muster's ConfigMaps are forbidden. */
 };
 
-/* Makes the pass. Of what is forbidden, only nodes and pods make it fail. */
+/* Returns whether a survey lists a kind. */
+bool survey_lists(const struct kind *kind);
+
+/* Makes the pass. It fails if nodes or pods are forbidden. */
 int survey(struct remote *remote, const struct surveyor *surveyor, struct error *err);
+
+/* Passes over only what a tenant may read in `namespace`, or with NULL in all, and warns of
+ * nothing. It fails if pods are forbidden. */
+int survey_namespace(struct remote *remote, const struct surveyor *surveyor, const char *namespace,
+                     struct error *err);

@@ -3,11 +3,13 @@
 #include <time.h>
 
 #include "api/store.h"
+#include "api/take_over.h"
 #include "base/alloc.h"
 #include "base/arena.h"
 #include "base/error.h"
 #include "base/timestamp.h"
 #include "cli/inputs.h"
+#include "cli/snapshot_format.h"
 #include "cli/survey.h"
 #include "engine/engine.h"
 #include "model/cluster.h"
@@ -28,6 +30,16 @@ static const struct flag scope_flags[] = {
 
 const struct flag_set namespace_flags = {scope_flags, ARRAY_LEN(scope_flags)};
 
+/* What a world is made from. */
+struct sources {
+    enum world_view view;
+    bool names_cluster;
+    const char *config_path;
+    const char *now;
+    struct list files; /* Each a `struct input`. */
+    struct input *snapshot;
+};
+
 static double seconds_on(clockid_t clock)
 {
     struct timespec time;
@@ -36,36 +48,59 @@ static double seconds_on(clockid_t clock)
     return (double)time.tv_sec + (double)time.tv_nsec / 1e9;
 }
 
-static int choose_sources(struct world *world, const struct arguments *arguments,
-                          enum world_view view, struct error *err)
+static int read_flags(struct sources *sources, const struct arguments *arguments, struct error *err)
 {
-    bool has_files = argument_given(arguments, "filename");
-    bool names_cluster = argument_given(arguments, "live") ||
-                         argument_given(arguments, "kubeconfig") ||
-                         argument_given(arguments, "context");
-
-    world->as_leader = view == WORLD_AS_LEADER && !has_files;
-    if (!names_cluster && has_files)
+    if (sources->view == WORLD_OF_CLUSTER)
         return 0;
-    if (!names_cluster && view == WORLD_AS_PLAN)
+    sources->names_cluster = argument_given(arguments, "live") ||
+                             argument_given(arguments, "kubeconfig") ||
+                             argument_given(arguments, "context");
+    sources->config_path = argument_value(arguments, "config", NULL);
+    sources->now = argument_value(arguments, "now", NULL);
+    if (sources->view == WORLD_AS_PLAN && !sources->names_cluster &&
+        !argument_given(arguments, "filename"))
         return error_set(err, "name the manifests with -f FILE, -f DIR or -f -, or a cluster "
                               "with --live");
-    world->remote = remote_open(arguments, err);
-    return world->remote ? 0 : -1;
+    return inputs_read(&sources->files, argument_values(arguments, "filename"), err);
 }
 
-static int read_flags(struct world *world, const struct arguments *arguments, enum world_view view,
-                      struct error *err)
+/* A snapshot stands for a cluster, as at the time at which it was taken. */
+static int find_snapshot(struct world *world, struct sources *sources, struct error *err)
 {
-    const char *now = argument_value(arguments, "now", NULL);
+    for (size_t i = 0; i < sources->files.count; i++) {
+        struct input *file = sources->files.items[i];
+        int64_t time = 0;
+        int found = snapshot_recognize(buffer_text(&file->text), file->text.length, &time, err);
 
+        if (found < 0)
+            return error_wrap(err, "%s", file->name);
+        if (found && (sources->snapshot || sources->names_cluster))
+            return error_set(err, "%s: a snapshot cannot be put on top of %s", file->name,
+                             sources->snapshot ? "another" : "a live cluster");
+        if (found) {
+            sources->snapshot = file;
+            world->now = time;
+        }
+    }
+    return 0;
+}
+
+static int prepare(struct world *world, struct sources *sources, const struct arguments *arguments,
+                   struct error *err)
+{
     world->now = (int64_t)seconds_on(CLOCK_REALTIME) * SECOND;
-    if (now && timestamp_parse(now, &world->now, err) < 0)
-        return error_wrap(err, "--now");
-    if (choose_sources(world, arguments, view, err) < 0)
+    if (read_flags(sources, arguments, err) < 0 || find_snapshot(world, sources, err) < 0)
         return -1;
-    return inputs_read_config(world->arena, argument_value(arguments, "config", NULL),
-                              &world->config, err);
+    if (sources->now && timestamp_parse(sources->now, &world->now, err) < 0)
+        return error_wrap(err, "--now");
+    if (inputs_read_config(world->arena, sources->config_path, &world->config, err) < 0)
+        return -1;
+    world->as_leader =
+        sources->view != WORLD_AS_PLAN && sources->files.count == (sources->snapshot ? 1 : 0);
+    if (!sources->names_cluster && sources->files.count > 0)
+        return 0;
+    world->remote = remote_open(arguments, err);
+    return world->remote ? 0 : -1;
 }
 
 /* An object that cannot be read shows as its gang's reason. */
@@ -78,53 +113,109 @@ static void take_object(void *context, const struct kind *kind, const char *vers
     (void)version;
     if (kind->id == KIND_CONFIG_MAP)
         home_add(&world->home, object);
-    else if (!world->as_leader || kind->watched)
+    else if (!world->as_leader || kind_is_followed(kind, world->home.profile.take_over))
         (void)store_put_served(world->store, kind, object, &err);
 }
 
-static int load_cluster(struct world *world, struct error *err)
+static struct surveyor begin_store(struct world *world)
 {
-    struct surveyor surveyor = {take_object, world, world->arena, &world->warnings};
-
-    return survey(world->remote, &surveyor, err);
+    world->store =
+        store_create(world->cluster, world->as_leader ? STORE_LIVE : STORE_PLAN, world->now);
+    return (struct surveyor){
+        .take = take_object, .context = world, .arena = world->arena, .warnings = &world->warnings};
 }
 
-static int configure(struct world *world, const struct arguments *arguments, struct error *err)
+static void apply_home(struct world *world)
 {
-    if (!argument_given(arguments, "config") &&
-        home_read_config(&world->home, &world->config, err) < 0)
-        return error_set(err, "%s; correct it, or name another with --config", err->message);
+    const struct profile *profile = &world->home.profile;
+
     store_configure(world->store, &world->config);
+    store_serve(world->store, profile->scheduler_names, profile->scheduler_name_count,
+                world->as_leader ? profile->in_force : TAKE_OVER_ALL);
+    cluster_set_decrees(world->cluster, world->home.decrees.decrees, world->home.decrees.count);
     for (size_t i = 0; i < world->config.warning_count; i++)
         list_add(&world->warnings, (void *)world->config.warnings[i]);
+}
+
+static int load_manifests(struct world *world, struct sources *sources, struct error *err)
+{
+    for (size_t i = 0; i < sources->files.count; i++) {
+        struct input *file = sources->files.items[i];
+
+        if (file != sources->snapshot && input_load(world->store, file, err) < 0)
+            return -1;
+    }
     return 0;
+}
+
+static enum exit_status fill(struct world *world, struct sources *sources, struct error *err)
+{
+    struct surveyor surveyor = begin_store(world);
+    const struct input *snapshot = sources->snapshot;
+
+    surveyor.needs_home = sources->view == WORLD_OF_CLUSTER;
+    if (world->remote && survey(world->remote, &surveyor, err) < 0)
+        return EXIT_FAILED;
+    if (snapshot &&
+        snapshot_replay(buffer_text(&snapshot->text), snapshot->text.length, &surveyor, err) < 0) {
+        error_wrap(err, "%s", snapshot->name);
+        return EXIT_BAD_INPUT;
+    }
+    if (world->remote && world->as_leader)
+        home_check_leader(&world->home, world->remote, time(NULL) * SECOND);
+    if (!sources->config_path && home_read_config(&world->home, &world->config, err) < 0)
+        return EXIT_BAD_INPUT;
+    apply_home(world);
+    if (load_manifests(world, sources, err) < 0)
+        return EXIT_BAD_INPUT;
+    store_sync(world->store);
+    return EXIT_DONE;
 }
 
 enum exit_status world_load(struct world *world, const struct arguments *arguments,
                             enum world_view view, struct error *err)
 {
     double began = seconds_on(CLOCK_MONOTONIC);
+    struct sources sources = {.view = view};
+    enum exit_status status = EXIT_BAD_INPUT;
 
-    *world = (struct world){.arena = arena_create()};
-    world->home.arena = world->arena;
-    if (read_flags(world, arguments, view, err) < 0)
-        return EXIT_BAD_INPUT;
-    world->cluster = cluster_create();
-    world->store =
-        store_create(world->cluster, world->as_leader ? STORE_LIVE : STORE_PLAN, world->now);
-    if (world->remote && load_cluster(world, err) < 0)
-        return EXIT_FAILED;
-    if (configure(world, arguments, err) < 0 ||
-        inputs_load(world->store, argument_values(arguments, "filename"), err) < 0)
-        return EXIT_BAD_INPUT;
-    store_sync(world->store);
+    *world = (struct world){.arena = arena_create(), .cluster = cluster_create()};
+    world->home = home_make(world->arena, &world->warnings);
+    if (prepare(world, &sources, arguments, err) == 0)
+        status = fill(world, &sources, err);
+    inputs_free(&sources.files);
     world->load_seconds = seconds_on(CLOCK_MONOTONIC) - began;
-    return EXIT_DONE;
+    return status;
 }
 
 bool world_is_forbidden(const struct world *world)
 {
     return world->remote && remote_status(world->remote) == STATUS_FORBIDDEN;
+}
+
+const char *world_namespace(const struct world *world, const struct arguments *arguments)
+{
+    if (argument_given(arguments, "all-namespaces"))
+        return NULL;
+    return argument_value(arguments, "namespace",
+                          world->remote ? remote_namespace(world->remote) : NULL);
+}
+
+enum exit_status world_load_as_tenant(struct world *world, const char *namespace, struct error *err)
+{
+    store_destroy(world->store);
+    world->warnings.count = 0;
+
+    struct surveyor surveyor = begin_store(world);
+
+    if (survey_namespace(world->remote, &surveyor, namespace, err) < 0) {
+        if (world_is_forbidden(world))
+            error_set(err, "%s; name a namespace that you may read with -n", err->message);
+        return EXIT_FAILED;
+    }
+    apply_home(world);
+    store_sync(world->store);
+    return EXIT_DONE;
 }
 
 static void warn_of_empty_windows(struct world *world)
@@ -145,7 +236,7 @@ void world_decide(struct world *world)
     double began = seconds_on(CLOCK_MONOTONIC);
 
     world->engine = engine_create(world->cluster, &world->config.settings, !world->as_leader);
-    home_restore(&world->home, world->engine, &world->warnings);
+    home_restore(&world->home, world->engine);
     do
         world->plan = engine_round(world->engine, world->now);
     while (world->as_leader && world->plan->unfinished);
@@ -157,6 +248,7 @@ void world_free(struct world *world)
 {
     engine_destroy(world->engine);
     store_destroy(world->store);
+    cluster_set_decrees(world->cluster, NULL, 0);
     cluster_destroy(world->cluster);
     remote_close(world->remote);
     home_free(&world->home);

@@ -1,5 +1,5 @@
-/* What a one-shot command looks at: manifests, a live cluster with its config and Muster's records,
- * or manifests on top of that.
+/* What a one-shot command looks at: manifests, a live cluster or a snapshot with its config and
+ * Muster's records, or manifests on top of that.
  *
  *     struct world world;
  *     enum exit_status status = world_load(&world, arguments, WORLD_AS_LEADER, err);
@@ -34,6 +34,8 @@ enum world_view {
     WORLD_AS_PLAN,
     /* Without -f a cluster is read, and seen as its leader sees it. Manifests make it a plan. */
     WORLD_AS_LEADER,
+    /* As that, for a command that has no `world_flags`. Muster's ConfigMaps must be readable. */
+    WORLD_OF_CLUSTER,
 };
 
 struct world {
@@ -60,6 +62,15 @@ enum exit_status world_load(struct world *world, const struct arguments *argumen
 
 /* Returns whether world_load() failed because the user may not list all nodes or all pods. */
 bool world_is_forbidden(const struct world *world);
+
+/* Returns the namespace that `namespace_flags` choose, as kubectl does; or NULL for all. Without a
+ * cluster, that is the default. */
+const char *world_namespace(const struct world *world, const struct arguments *arguments);
+
+/* After a load that was forbidden, loads what a tenant may read of `namespace`, or with NULL of
+ * all. That gives gangs and what the leader wrote on them, but nothing to decide on. */
+enum exit_status world_load_as_tenant(struct world *world, const char *namespace,
+                                      struct error *err);
 
 /* Makes an engine, gives it the records, and runs one round. It changes nothing in the cluster. */
 void world_decide(struct world *world);

@@ -182,6 +182,7 @@ struct run_times {
     int64_t queued;  /* Its place in line. */
     int64_t started; /* When its minimum was bound. */
     int64_t limit;   /* The time limit that Muster enforces, with any extension. */
+    bool is_over;    /* It has run past that. */
 };
 
 /* Returns a gang's times as of the last round. */

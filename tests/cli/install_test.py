@@ -13,7 +13,7 @@ class InstallTest(CommandTest):
     def test_by_default_it_takes_over_nothing(self):
         manifests = self.muster("install").stdout
         self.assertEqual(crds_in(manifests), OWN)
-        for absent in ("--take-over", "resourceNames", "{{"):
+        for absent in ("--take-over", "resourceNames:\n", "{{"):
             self.assertNotIn(absent, manifests)
 
     def test_says_that_there_is_no_image_unless_one_is_given(self):
