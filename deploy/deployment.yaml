@@ -33,12 +33,17 @@ spec:
             - run
             - --config=/etc/muster/config.yaml
             - --listen=[$(POD_IP)]:8080
+            - --webhook=[$(POD_IP)]:8443
 {{takeOverArguments}}
           env:
             # The pod's own address is right on IPv4 and IPv6 clusters alike.
             - {name: POD_IP, valueFrom: {fieldRef: {fieldPath: status.podIP}}}
           ports:
             - {name: http, containerPort: 8080}
+            - {name: webhook, containerPort: 8443}
+          # The webhook answers until the API server has stopped sending to this pod.
+          lifecycle:
+            preStop: {sleep: {seconds: 5}}
           livenessProbe:
             httpGet: {path: /healthz, port: http}
             timeoutSeconds: 5

@@ -17,6 +17,11 @@ struct error;
 struct json;
 struct store;
 
+/* The names that `install` and `run` must agree on. */
+#define WEBHOOK_CONFIGURATION "muster"
+#define WEBHOOK_SERVICE "muster-webhook"
+#define WEBHOOK_SECRET "muster-webhook"
+
 enum operation {
     OPERATION_CREATE = 1 << 0,
     OPERATION_UPDATE = 1 << 1,
@@ -29,7 +34,6 @@ struct admission_context {
     const struct config *config;
     unsigned take_over;    /* Those that are in force. */
     const char *scheduler; /* Muster's first own scheduler name, to route pods to. */
-    const char *own_user;  /* What the API server calls Muster; NULL if that is not known. */
 };
 
 /* One request. Its texts are empty, never NULL, where it says nothing. */
@@ -91,7 +95,7 @@ struct hook_rule {
     const char *version;  /* NULL for any. With one, the server converts the others to it. */
 };
 
-/* No hook is sent what is written in Muster's namespace or in kube-system, or by Muster itself. */
+/* No hook is sent what is written in Muster's namespace or in kube-system, or by its account. */
 struct hook {
     const char *name; /* Small letters and dashes. It is NAME.muster.dev, and served at /NAME. */
     bool mutates;

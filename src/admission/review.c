@@ -56,8 +56,7 @@ static bool hook_applies(const struct hook *hook, const struct review *review)
     const struct admission_context *context = review->context;
 
     return (!hook->take_over || hook->take_over & context->take_over) &&
-           (!hook->is_on || hook->is_on(context->config)) &&
-           (!context->own_user || strcmp(review->user, context->own_user) != 0);
+           (!hook->is_on || hook->is_on(context->config));
 }
 
 static void write_patch(struct json_writer *json, const struct verdict *verdict)

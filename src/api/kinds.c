@@ -354,6 +354,34 @@ const struct kind kinds[KIND_COUNT] = {
         .rights = {{.verbs = FOLLOW | VERB_GET | VERB_CREATE | VERB_PATCH,
                     .reach = REACH_OWN_NAMESPACE}},
     },
+    {
+        .id = KIND_VALIDATING_WEBHOOKS,
+        .name = "ValidatingWebhookConfiguration",
+        .group = "admissionregistration.k8s.io",
+        .versions = {"v1"},
+        .plural = "validatingwebhookconfigurations",
+        .rights = {{.verbs = FOLLOW | VERB_PATCH, .name = "muster"}},
+    },
+    {
+        .id = KIND_MUTATING_WEBHOOKS,
+        .name = "MutatingWebhookConfiguration",
+        .group = "admissionregistration.k8s.io",
+        .versions = {"v1"},
+        .plural = "mutatingwebhookconfigurations",
+        .rights = {{.verbs = FOLLOW | VERB_PATCH, .name = "muster"}},
+    },
+    {
+        .id = KIND_SECRET,
+        .name = "Secret",
+        .group = "",
+        .versions = {"v1"},
+        .plural = "secrets",
+        .namespaced = true,
+        .rights = {{.verbs = FOLLOW | VERB_UPDATE,
+                    .reach = REACH_OWN_NAMESPACE,
+                    .name = "muster-webhook"},
+                   {.verbs = VERB_CREATE, .reach = REACH_OWN_NAMESPACE}},
+    },
 };
 
 /* Returns the version in `api_version` if its group is that of `kind`, else NULL. */

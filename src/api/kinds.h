@@ -49,6 +49,9 @@ enum kind_id {
     KIND_EVENT,
     KIND_LEASE,
     KIND_CONFIG_MAP,
+    KIND_VALIDATING_WEBHOOKS,
+    KIND_MUTATING_WEBHOOKS,
+    KIND_SECRET,
     KIND_COUNT,
 };
 
@@ -76,6 +79,7 @@ struct right {
     const char *subresource; /* NULL for the object itself. */
     enum reach reach;
     unsigned take_over; /* It is needed only with one of these take-overs; 0 for always. */
+    const char *name;   /* It is for the object of this name alone; NULL for any. */
 };
 
 #define KIND_VERSIONS_MAX 4

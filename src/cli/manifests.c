@@ -106,9 +106,9 @@ static void write_crds(struct buffer *out, const struct system *system,
 void manifests_write(struct buffer *out, const struct installation *installation)
 {
     static const char *const in_order[] = {
-        "deploy/crds/muster/",    "deploy/namespace.yaml",  "deploy/rbac.yaml",
-        "deploy/operator.yaml",   "deploy/flowschema.yaml", "deploy/config.yaml",
-        "deploy/deployment.yaml",
+        "deploy/crds/muster/",  "deploy/namespace.yaml",  "deploy/rbac.yaml",
+        "deploy/operator.yaml", "deploy/flowschema.yaml", "deploy/config.yaml",
+        "deploy/service.yaml",  "deploy/deployment.yaml",
     };
 
     for (size_t i = 0; i < SYSTEM_COUNT; i++) {

@@ -39,6 +39,8 @@ static void write_rule(struct buffer *out, const struct kind *kind, const struct
     else
         buffer_printf(out, "    resources: [%s]\n", kind->plural);
     write_verbs(out, right->verbs);
+    if (right->name)
+        buffer_printf(out, "    resourceNames: [%s]\n", right->name);
     if (right->reach == REACH_RIVAL_LEASES)
         write_rival_leases(out, take_over);
 }

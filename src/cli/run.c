@@ -19,6 +19,7 @@
 #include "live/probe_server.h"
 #include "live/signals.h"
 #include "live/trace_file.h"
+#include "live/webhook/webhook.h"
 
 #define DEFAULT_LISTEN "127.0.0.1:8080"
 #define DEFAULT_NAMESPACE "muster-system"
@@ -28,6 +29,7 @@ static const struct flag flags[] = {
     {"context", 0, "NAME", "The kubeconfig's context to use"},
     {"config", 0, "FILE", "The config file, which is read again when it changes"},
     {"listen", 0, "ADDR:PORT", "Serve /healthz, /readyz and /metrics (" DEFAULT_LISTEN ")"},
+    {"webhook", 0, "ADDR:PORT", "Serve the admission webhooks there, over TLS"},
     {"namespace", 0, "NAME",
      "Keep the Lease and records here (the pod's, or " DEFAULT_NAMESPACE ")"},
     {"scheduler-name", 0, "NAME", "Serve this name in place of muster; repeatable"},
@@ -43,6 +45,7 @@ struct run {
     struct io *io;
     struct log log;
     struct listen_address listen;
+    struct listen_address webhook; /* Zeroed if it serves none. */
     struct config_file *config;
     struct trace_file *trace;
     struct live_options options;
@@ -135,6 +138,21 @@ static int open_trace(struct run *run, const struct arguments *arguments, struct
     return 0;
 }
 
+static int read_webhook(struct run *run, const struct arguments *arguments, struct error *err)
+{
+    const char *address = argument_value(arguments, "webhook", NULL);
+
+    if (!address)
+        return 0;
+    if (run->options.dry_run)
+        return error_set(err, "--webhook writes its certificate and address, which --dry-run "
+                              "forbids; leave one of them out");
+    if (listen_address_parse(address, &run->webhook, err) < 0 ||
+        (!run->options.kubeconfig->in_cluster && webhook_check_address(&run->webhook, err) < 0))
+        return error_wrap(err, "--webhook");
+    return 0;
+}
+
 static int prepare(struct run *run, const struct arguments *arguments, struct error *err)
 {
     const char *address = argument_value(arguments, "listen", DEFAULT_LISTEN);
@@ -150,6 +168,8 @@ static int prepare(struct run *run, const struct arguments *arguments, struct er
     run->options.log = &run->log;
     run->options.identity = make_identity(run);
     run->options.dry_run = argument_given(arguments, "dry-run");
+    if (read_webhook(run, arguments, err) < 0)
+        return -1;
     return open_trace(run, arguments, err);
 }
 
@@ -158,13 +178,17 @@ static enum exit_status serve(struct run *run, struct error *err)
     const struct live_options *options = &run->options;
     struct event_base *base = system_io_base(run->io);
     struct live *live = NULL;
+    struct webhook *webhook = NULL;
     struct probe_server *server = NULL;
 
     log_write(&run->log, LOG_INFO, options->dry_run ? "starting a dry run" : "starting", "version",
               MUSTER_VERSION, "login", options->kubeconfig->origin, "namespace", options->namespace,
-              "listen", run->listen.text, NULL);
+              "listen", run->listen.text, "webhook", run->webhook.text, NULL);
     live = live_create(run->io, options);
-    server = probe_server_create(base, &run->listen, live, err);
+    if (run->webhook.text)
+        webhook = webhook_create(base, &run->webhook, options->kubeconfig->in_cluster, live, err);
+    if (webhook || !run->webhook.text)
+        server = probe_server_create(base, &run->listen, live, webhook, err);
     if (server) {
         config_file_follow(run->config, live, &run->log);
         signals_dispatch(base, live, &run->log);
@@ -173,6 +197,7 @@ static enum exit_status serve(struct run *run, struct error *err)
     enum exit_status status = server ? EXIT_DONE : EXIT_FAILED;
 
     probe_server_destroy(server);
+    webhook_destroy(webhook);
     live_destroy(live);
     return status;
 }

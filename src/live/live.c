@@ -2,6 +2,7 @@
 
 #include <stdlib.h>
 
+#include "admission/admission.h"
 #include "api/config.h"
 #include "api/runs.h"
 #include "api/store.h"
@@ -36,6 +37,7 @@ struct live {
     struct feeds *feeds;
     struct rivals *rivals;
     struct lease *lease; /* NULL in a dry run. */
+    bool loaded;       /* The store has held the whole cluster. */
     bool elected;
     struct term *term; /* NULL until it is elected and has a fresh view. */
     struct alarm step;
@@ -92,6 +94,7 @@ static void step(void *context)
     }
     serve(live, rivals_review(live->rivals));
     store_sync(live->replica.store);
+    live->loaded = true;
     if (!may_decide(live))
         return;
     if (!live->term)
@@ -227,6 +230,7 @@ void live_configure(struct live *live, const struct config *config)
     if (config->settings.paused != live->settings.paused)
         log_write(log, LOG_WARNING,
                   config->settings.paused ? "paused by the config" : "no longer paused", NULL);
+    live->options.config = config;
     live->settings = config->settings;
     text_replace(&live->config_text, config->text);
     live->profile.config = live->config_text;
@@ -274,6 +278,22 @@ bool live_is_ready(const struct live *live, struct buffer *why)
     if (live->stopped)
         add_problem(why, "shutting down");
     return why->length == before;
+}
+
+const struct replica *live_replica(const struct live *live)
+{
+    return &live->replica;
+}
+
+bool live_admission_context(const struct live *live, struct admission_context *context)
+{
+    *context = (struct admission_context){
+        .store = live->replica.store,
+        .config = live->options.config,
+        .take_over = live->profile.in_force,
+        .scheduler = live->profile.scheduler_names[0],
+    };
+    return live->loaded;
 }
 
 struct metrics *live_metrics(struct live *live)

@@ -13,16 +13,18 @@
 
 #include "kube/io.h"
 
+struct admission_context;
 struct buffer;
 struct config;
 struct kubeconfig;
 struct live;
 struct log;
 struct metrics;
+struct replica;
 
 #define LIVE_LEASE_NAME "muster"
 
-/* All that these point to is borrowed for the replica's life, but `config`, which is copied. */
+/* All that these point to is borrowed for the replica's life, but `config`: see live_configure(). */
 struct live_options {
     const struct kubeconfig *kubeconfig;
     const struct config *config;
@@ -45,7 +47,7 @@ struct live *live_create(struct io *io, const struct live_options *options);
  * be called from inside a callback of this replica. Accepts NULL. */
 void live_destroy(struct live *live);
 
-/* Replaces the config, which is copied. */
+/* Replaces the config. It is copied, but live_admission_context() lends the original. */
 void live_configure(struct live *live, const struct config *config);
 
 /* Stops deciding, gives begun binds a moment to end, and hands the Lease over if none is in doubt.
@@ -59,6 +61,12 @@ bool live_is_leading(const struct live *live);
 /* Returns whether every list has been loaded and the API server answers. If not, appends a line
  * to `why` for each thing in the way. */
 bool live_is_ready(const struct live *live, struct buffer *why);
+
+/* Returns its client, store and the like, for what runs beside it. */
+const struct replica *live_replica(const struct live *live);
+
+/* Describes what the hooks may know. Returns false until the cluster has first been loaded. */
+bool live_admission_context(const struct live *live, struct admission_context *context);
 
 /* Returns the counts so far. */
 struct metrics *live_metrics(struct live *live);

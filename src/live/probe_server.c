@@ -14,6 +14,7 @@
 #include "base/buffer.h"
 #include "base/error.h"
 #include "live/live.h"
+#include "live/webhook/webhook.h"
 
 enum {
     HEADERS_MAX = 16 * 1024,
@@ -24,6 +25,7 @@ enum {
 struct probe_server {
     struct evhttp *http;
     struct live *live;
+    const struct webhook *webhook; /* May be NULL. */
 };
 
 static bool is_port(const char *text)
@@ -70,6 +72,14 @@ static void respond(struct evhttp_request *request, int status, const char *type
     buffer_free(text);
 }
 
+static bool is_ready(const struct probe_server *server, struct buffer *why)
+{
+    live_is_ready(server->live, why);
+    if (server->webhook)
+        webhook_write_problems(server->webhook, why);
+    return why->length == 0;
+}
+
 static void on_request(struct evhttp_request *request, void *context)
 {
     struct probe_server *server = context;
@@ -82,7 +92,7 @@ static void on_request(struct evhttp_request *request, void *context)
     if (strcmp(path, "/metrics") == 0) {
         type = "text/plain; version=0.0.4; charset=utf-8";
         live_write_metrics(server->live, &text);
-    } else if (strcmp(path, "/readyz") == 0 && !live_is_ready(server->live, &text)) {
+    } else if (strcmp(path, "/readyz") == 0 && !is_ready(server, &text)) {
         status = HTTP_SERVUNAVAIL;
     } else if (strcmp(path, "/readyz") == 0 || strcmp(path, "/healthz") == 0) {
         buffer_add(&text, "ok\n");
@@ -93,27 +103,39 @@ static void on_request(struct evhttp_request *request, void *context)
     respond(request, status, type, &text);
 }
 
-struct probe_server *probe_server_create(struct event_base *base,
-                                         const struct listen_address *address, struct live *live,
-                                         struct error *err)
+struct evhttp *listen_address_serve(struct event_base *base, const struct listen_address *address,
+                                    struct error *err)
 {
     unsigned flags = LEV_OPT_REUSEABLE | LEV_OPT_CLOSE_ON_EXEC | LEV_OPT_CLOSE_ON_FREE;
     struct evconnlistener *listener = evconnlistener_new_bind(
-        base, NULL, NULL, flags, -1, (const struct sockaddr *)&address->socket, address->length);
+        base, NULL, NULL, flags, SOMAXCONN, (const struct sockaddr *)&address->socket, address->length);
 
     if (!listener) {
         error_set(err, "cannot listen on %s: %s", address->text, strerror(errno));
         return NULL;
     }
 
-    struct probe_server *server = xcalloc(1, sizeof(*server));
+    struct evhttp *http = must_have(evhttp_new(base));
 
     /* Connections inherit it. Without it, each answer waits 40 ms for an acknowledgement. */
     (void)setsockopt(evconnlistener_get_fd(listener), IPPROTO_TCP, TCP_NODELAY, &(int){1},
                      sizeof(int));
-    server->live = live;
-    server->http = must_have(evhttp_new(base));
-    must_have(evhttp_bind_listener(server->http, listener));
+    must_have(evhttp_bind_listener(http, listener));
+    return http;
+}
+
+struct probe_server *probe_server_create(struct event_base *base,
+                                         const struct listen_address *address, struct live *live,
+                                         const struct webhook *webhook, struct error *err)
+{
+    struct evhttp *http = listen_address_serve(base, address, err);
+
+    if (!http)
+        return NULL;
+
+    struct probe_server *server = xcalloc(1, sizeof(*server));
+
+    *server = (struct probe_server){.http = http, .live = live, .webhook = webhook};
     evhttp_set_allowed_methods(server->http, EVHTTP_REQ_GET | EVHTTP_REQ_HEAD);
     evhttp_set_max_headers_size(server->http, HEADERS_MAX);
     evhttp_set_max_body_size(server->http, 0);

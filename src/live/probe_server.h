@@ -6,8 +6,10 @@
 
 struct error;
 struct event_base;
+struct evhttp;
 struct live;
 struct probe_server;
+struct webhook;
 
 struct listen_address {
     const char *text;
@@ -19,10 +21,14 @@ struct listen_address {
  * borrows `text`. */
 int listen_address_parse(const char *text, struct listen_address *address, struct error *err);
 
-/* Starts serving what `live` has to say, or returns NULL. */
+/* Returns an HTTP server that listens at `address`, or NULL. */
+struct evhttp *listen_address_serve(struct event_base *base, const struct listen_address *address,
+                                    struct error *err);
+
+/* Starts serving what `live` and `webhook`, which may be NULL, have to say; or returns NULL. */
 struct probe_server *probe_server_create(struct event_base *base,
                                          const struct listen_address *address, struct live *live,
-                                         struct error *err);
+ const struct webhook *webhook,                                         struct error *err);
 
 /* Closes every connection. Accepts NULL. */
 void probe_server_destroy(struct probe_server *server);

@@ -20,6 +20,8 @@ RECORDS = reference("v1", "ConfigMap", namespace=muster.NAMESPACE)
 URGENT = {"priorityClassName": "urgent"}  # For a pod that goes first, and preempts nothing.
 # What a test may leave behind, owners first.
 CLEARED = [reference(*kind) for kind in [
+    ("admissionregistration.k8s.io/v1", "MutatingWebhookConfiguration"),
+    ("admissionregistration.k8s.io/v1", "ValidatingWebhookConfiguration"),
     ("admissionregistration.k8s.io/v1", "ValidatingAdmissionPolicyBinding"),
     ("admissionregistration.k8s.io/v1", "ValidatingAdmissionPolicy"),
     ("batch/v1", "Job"), ("apps/v1", "ReplicaSet"),
@@ -94,6 +96,27 @@ class ClusterTest(unittest.TestCase):
         replica = self.launch(*flags, **options)
         self.until(lambda: replica.get("/readyz")[0] == 200, "Muster to be ready", 60)
         return replica
+
+    def install_webhooks(self):
+        """Adds the webhook configurations for the length of this test."""
+        self.plane.apply(muster.manifests(*INSTALL_FLAGS, webhooks=True), "--server-side",
+                         "--selector=app.kubernetes.io/name=muster", "--force-conflicts")
+
+    def start_with_webhooks(self, *flags, **options):
+        """Starts a replica that serves the webhooks, and waits until the API server calls it."""
+        self.install_webhooks()
+        replica = self.start(*flags, webhook=True, **options)
+        self.until(self.is_guarded, "the API server to call the webhook")
+        return replica
+
+    def is_guarded(self):
+        """Whether the webhook refuses a Namespace with a limit that cannot be read."""
+        metadata = {"name": "probe", "annotations": {"muster.dev/max-gang-size": "many"}}
+        try:
+            self.client.call("POST", "/api/v1/namespaces?dryRun=All", {"metadata": metadata})
+        except ApiError as error:
+            return error.status == 403
+        return False
 
     def until(self, probe, what, seconds=30):
         def probe_unless_crashed():

@@ -37,7 +37,7 @@ COSCHEDULING_GROUP = reference("scheduling.x-k8s.io/v1alpha1", "PodGroup", "samp
 
 class InstallTest(ClusterTest):
     def test_applies_client_side_too(self):
-        self.plane.apply(muster.manifests(*INSTALL_FLAGS))
+        self.plane.apply(muster.manifests(*INSTALL_FLAGS, webhooks=True))
         schema = reference("flowcontrol.apiserver.k8s.io/v1", "FlowSchema", "muster")
         self.until(lambda: self.status(schema).get("conditions"), "the FlowSchema to be read")
         self.assertEqual(self.status(schema)["conditions"][0]["reason"], "Found")
@@ -55,8 +55,9 @@ class InstallTest(ClusterTest):
         self.assertEqual(command, "run")
         self.create(node("no-rack-0"), node("no-rack-1"),
                     *volcano_gang("train", 2, scheduler="volcano"))
-        self.start(*(flag for flag in flags if not flag.startswith(("--listen", "--config"))),
-                   config=config["data"]["config.yaml"])
+        of_the_pod = ("--listen", "--webhook", "--config")
+        self.start_with_webhooks(*(flag for flag in flags if not flag.startswith(of_the_pod)),
+                                 config=config["data"]["config.yaml"])
         self.until_bound("train", 2)
 
     def test_the_lease_has_a_priority_level_of_its_own(self):
@@ -74,6 +75,8 @@ class InstallTest(ClusterTest):
             ("create", "", "pods", "default", False),
             ("create", "", "pods/exec", "default", False),
             ("get", "", "secrets", muster.NAMESPACE, False),
+            ("list", "", "secrets", muster.NAMESPACE, False),
+            ("patch", "admissionregistration.k8s.io", "mutatingwebhookconfigurations", "", False),
             ("list", "", "configmaps", "default", False),
             ("update", "coordination.k8s.io", "leases", "kube-system", False),
             ("delete", "", "nodes", "", False),

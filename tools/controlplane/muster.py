@@ -16,10 +16,13 @@ PROGRAM = Path(os.environ.get("MUSTER", "build/muster")).resolve()
 NAMESPACE = "muster-system"
 
 
-def manifests(*flags: str) -> str:
-    """What `muster install` prints."""
-    return subprocess.run([PROGRAM, "install", *flags], check=True, capture_output=True,
-                          text=True).stdout
+def manifests(*flags: str, webhooks: bool = False) -> str:
+    """What `muster install` prints. The webhook configurations are left out unless asked for,
+    since they need a replica that serves them."""
+    printed = subprocess.run([PROGRAM, "install", *flags], check=True, capture_output=True,
+                             text=True).stdout
+    return "\n---\n".join(document for document in printed.split("\n---\n")
+                          if webhooks or "WebhookConfiguration\n" not in document)
 
 
 def mint_token(plane: ControlPlane) -> str:
@@ -36,15 +39,19 @@ def placement(plane: ControlPlane, group: Object) -> Object:
 
 class Replica:
     """One `muster run`. Without `user`, it logs in with a token of its ServiceAccount. `launcher`
-    is a command that sets the scene for it and then executes its arguments."""
+    is a command that sets the scene for it and then executes its arguments. With `webhook` it
+    serves the webhooks, at `webhook_port`."""
 
     def __init__(self, plane: ControlPlane, *flags: str, config: Object | str = "",
                  user: Object | None = None, cluster: Object | None = None,
                  in_cluster: bool = False, launcher: Sequence[str] = (),
-                 environment: Mapping[str, str] | None = None):
+                 environment: Mapping[str, str] | None = None, webhook: bool = False):
         self._workspace = plane.workspace
         self._port = plane.workspace.reserve_port()
         self._name = f"muster-{self._port}"
+        if webhook:
+            self.webhook_port = plane.workspace.reserve_port()
+            flags = (f"--webhook=127.0.0.1:{self.webhook_port}", *flags)
         if not in_cluster:
             user = user or {"token": mint_token(plane)}
             kubeconfig = plane.write_kubeconfig(self._name, user, cluster)
