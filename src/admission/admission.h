@@ -15,6 +15,7 @@ struct arena;
 struct config;
 struct error;
 struct json;
+struct kind;
 struct store;
 
 /* The names that `install` and `run` must agree on. */
@@ -106,7 +107,10 @@ struct hook {
      * it is installed all the same, and so must not be `strict`. */
     bool (*is_on)(const struct config *config);
 
-    const struct hook_rule *rules;
+    const struct hook_rule *rules; /* May be NULL. */
+    /* May be NULL. It is sent `operations` on each kind of api/kinds.c of which this is true. */
+    bool (*covers)(const struct kind *kind);
+    unsigned operations;
     const char *label;     /* If not NULL, only objects that have this label are sent. */
     const char *condition; /* If not NULL, only requests of which this CEL is true. */
     /* Requests fail while no replica answers. Only for a hook whose rules, label and condition

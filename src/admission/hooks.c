@@ -1,7 +1,10 @@
 /* The tables of what the webhook server answers. */
 #include "admission/admission.h"
+#include "admission/guards.h"
 
 const struct hook *const hooks[] = {
+    &gang_guard_hook,
+    &namespace_guard_hook,
     NULL,
 };
 

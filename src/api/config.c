@@ -12,6 +12,7 @@
 #include "base/json.h"
 #include "base/timestamp.h"
 #include "base/yaml.h"
+#include "model/gang.h"
 
 /* The most bytes in a config file, which is what a ConfigMap holds. */
 enum {
@@ -37,7 +38,16 @@ struct key {
     const struct key *section;
 };
 
-static const char *const permissions[] = {"allowed", "denied", NULL};
+/* Keys of `gangs` that stand for an annotation of the Namespaces that lack it. */
+static const struct label namespace_keys[] = {
+    {"access", "gangs"},
+    {"maxSize", "max-gang-size"},
+    {"maxPriority", "max-priority"},
+    {"nonPreemptible", "non-preemptible"},
+    {"queues", "queues"},
+    {"maxTimeLimit", "max-time-limit"},
+    {"defaultTimeLimit", "default-time-limit"},
+};
 
 static const struct key level_keys[] = {{.name = "name"}, {.name = "label"}, {0}};
 static const struct key topology_keys[] = {{.name = "levels"}, {0}};
@@ -59,12 +69,12 @@ static const struct key defragmentation_keys[] = {{.name = "interval"}, {.name =
 
 static const struct key gangs_keys[] = {
     {.name = "defaults"},
-    {.name = "access", .kind = VALUE_WORD, .words = permissions},
-    {.name = "maxSize", .kind = VALUE_COUNT},
-    {.name = "nonPreemptible", .kind = VALUE_WORD, .words = permissions},
-    {.name = "maxPriority", .kind = VALUE_INTEGER},
-    {.name = "queues", .kind = VALUE_NAMES},
-    {.name = "maxTimeLimit", .kind = VALUE_DURATION},
+    {.name = "access"},
+    {.name = "maxSize"},
+    {.name = "nonPreemptible"},
+    {.name = "maxPriority"},
+    {.name = "queues"},
+    {.name = "maxTimeLimit"},
     {.name = "defaultTimeLimit"},
     {.name = "allGpuJobs", .kind = VALUE_BOOL},
     {0},
@@ -265,12 +275,44 @@ static void check_default(struct config_reader *reader, const struct json *one, 
         warn_of(reader, "gangs.defaults.", json_key(one));
 }
 
+/* Returns a scalar, or a list of them with commas in between. */
+static const char *read_joined(struct config_reader *reader, const struct json *value)
+{
+    struct buffer text = {0};
+
+    if (json_type(value) != JSON_ARRAY)
+        return arena_strdup(reader->arena, value_text(&reader->fields, value));
+    if (!json_first(value))
+        fields_fail(&reader->fields, value, "the list is empty; to allow any, leave the key out");
+    for (const struct json *one = json_first(value); one; one = json_next(one))
+        buffer_printf(&text, "%s%s", text.length ? "," : "", value_text(&reader->fields, one));
+    return buffer_finish(&text, reader->arena);
+}
+
+static struct label read_namespace_key(struct config_reader *reader, const struct json *one,
+                                       const char *annotation)
+{
+    struct note note = note_of(arena_printf(reader->fields.scratch, NOTE_PREFIX "%s", annotation),
+                               read_joined(reader, one));
+    int64_t number = 0;
+    struct error err;
+
+    if (*note.value && note_parse(&note, &number, &err) < 0)
+        fields_fail(&reader->fields, one, "%s", err.message);
+    else if (note.meaning == NOTE_MAX_SIZE && number > GANG_SIZE_MAX)
+        list_add(&reader->warnings, arena_printf(reader->arena,
+                                                 "gangs.maxSize is above %d, the most pods that a "
+                                                 "gang can wait with",
+                                                 GANG_SIZE_MAX));
+    return (struct label){annotation, note.value};
+}
+
 static void read_defaults(struct config_reader *reader, const struct json *gangs,
                           struct config *config)
 {
     const struct json *map = field_object(&reader->fields, gangs, "defaults");
-    struct label *defaults = arena_alloc(reader->arena, json_count(map) + 1, sizeof(*defaults));
-    const char *limit = field_text(&reader->fields, gangs, "defaultTimeLimit");
+    struct label *defaults =
+        arena_alloc(reader->arena, json_count(map) + ARRAY_LEN(namespace_keys), sizeof(*defaults));
 
     config->gang_defaults = defaults;
     for (const struct json *one = json_first(map); one; one = json_next(one)) {
@@ -280,9 +322,13 @@ static void read_defaults(struct config_reader *reader, const struct json *gangs
         defaults[config->gang_default_count++] = (struct label){
             arena_strdup(reader->arena, json_key(one)), arena_strdup(reader->arena, value)};
     }
-    if (limit && read_timeout(&reader->fields, gangs, "defaultTimeLimit", 0) > 0)
-        defaults[config->gang_default_count++] =
-            (struct label){"default-time-limit", arena_strdup(reader->arena, limit)};
+    for (size_t i = 0; i < ARRAY_LEN(namespace_keys); i++) {
+        const struct json *one = json_get(gangs, namespace_keys[i].key);
+
+        if (one)
+            defaults[config->gang_default_count++] =
+                read_namespace_key(reader, one, namespace_keys[i].value);
+    }
 }
 
 static const char *read_class(struct config_reader *reader, const struct json *autoscaling)

@@ -1,6 +1,7 @@
 /* From a group, its declaration and its members to the facts of its gang. */
 #include <limits.h>
 
+#include "api/asks.h"
 #include "api/classes.h"
 #include "api/groups.h"
 #include "api/pods.h"
@@ -152,7 +153,24 @@ static void check_min_resources(const struct group *group, const struct declarat
     }
 }
 
-static void declare_facts(const struct group *group, const struct declaration *declaration,
+static void apply_guards(struct group *group, const struct declaration *declaration,
+                         const struct ruling *ruling, struct gang_facts *facts, struct arena *arena)
+{
+    struct guards guards = guards_of(group->store, group->namespace);
+
+    group->ask = (struct ask){0};
+    if (!guards.any)
+        return;
+    group->ask = ask_of_group(group, declaration, ruling, arena);
+
+    struct breach breach = guards_judge(&guards, &group->ask, &(struct ask){0}, arena);
+
+    if (breach.message)
+        facts->obstacle = (struct obstacle){REASON_NOT_ALLOWED, breach.message};
+    guards_confine(&guards, &group->ask, facts);
+}
+
+static void declare_facts(struct group *group, const struct declaration *declaration,
                           struct gang_facts *facts, struct findings *findings)
 {
     struct ruling ruling = rules_derive(group, &declaration->notes, findings);
@@ -177,10 +195,11 @@ static void declare_facts(const struct group *group, const struct declaration *d
     facts->timing = ruling.timing;
     facts->manners = ruling.manners;
     facts->manners.meek = is_meek(group, declaration);
+    apply_guards(group, declaration, &ruling, facts, findings->arena);
 }
 
-struct gang_facts gang_facts_derive(const struct group *group,
-                                    const struct declaration *declaration, struct arena *arena)
+struct gang_facts gang_facts_derive(struct group *group, const struct declaration *declaration,
+                                    struct arena *arena)
 {
     const struct declaration none = {.sizing = SIZED_BY_EITHER};
     const struct declaration *given = declaration ? declaration : &none;
@@ -201,7 +220,7 @@ struct gang_facts gang_facts_derive(const struct group *group,
     facts.warnings = findings_list(&findings, &facts.warning_count);
     if (findings.invalid)
         facts.obstacle = (struct obstacle){REASON_INVALID, findings.invalid};
-    else if (!declaration)
+    else if (!declaration && facts.obstacle.reason == REASON_NONE)
         facts.obstacle = (struct obstacle){
             REASON_WAITING_FOR_GROUP,
             arena_printf(arena, "its pods name the %s %s, which %s", group->link.dialect->object,

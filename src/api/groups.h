@@ -4,6 +4,7 @@
 #pragma once
 
 #include "api/dialects/dialect.h"
+#include "api/guards.h"
 
 struct group {
     struct store *store;
@@ -23,6 +24,7 @@ struct group {
     const struct node_rules *node_groups; /* Those of its queue, or NULL. */
     const struct shape *wide;             /* What group_narrow() was last given, */
     const struct shape *narrow;           /* and what it made of that. */
+    struct ask ask;                       /* Zeroed in a namespace without guards. */
     bool status_is_stale;
     size_t status_index; /* Among the store's stale statuses. */
 };
@@ -48,5 +50,5 @@ void groups_derive(struct store *store);
 
 /* Returns the facts of a group's gang, held by `arena`. `declaration` is NULL if the object that
  * would give it is missing. */
-struct gang_facts gang_facts_derive(const struct group *group,
-                                    const struct declaration *declaration, struct arena *arena);
+struct gang_facts gang_facts_derive(struct group *group, const struct declaration *declaration,
+                                    struct arena *arena);

@@ -42,12 +42,12 @@ static const struct {
     {NOTE_PREFIX "last-checkpoint", NOTE_CHECKPOINTED, SYNTAX_TIME},
     {NOTE_PREFIX "movable", NOTE_MOVABLE, SYNTAX_BOOL},
     {NOTE_PREFIX "reservation", NOTE_WINDOW, SYNTAX_TEXT},
-    {NOTE_PREFIX "max-gang-size", NOTE_NEGLECTED, SYNTAX_COUNT},
-    {NOTE_PREFIX "gangs", NOTE_NEGLECTED, SYNTAX_TEXT},
-    {NOTE_PREFIX "non-preemptible", NOTE_NEGLECTED, SYNTAX_TEXT},
-    {NOTE_PREFIX "max-priority", NOTE_NEGLECTED, SYNTAX_TEXT},
-    {NOTE_PREFIX "queues", NOTE_NEGLECTED, SYNTAX_TEXT},
-    {NOTE_PREFIX "max-time-limit", NOTE_NEGLECTED, SYNTAX_DURATION},
+    {NOTE_PREFIX "max-gang-size", NOTE_MAX_SIZE, SYNTAX_NUMBER},
+    {NOTE_PREFIX "gangs", NOTE_ACCESS, SYNTAX_PERMISSION},
+    {NOTE_PREFIX "non-preemptible", NOTE_NON_PREEMPTIBLE, SYNTAX_PERMISSION},
+    {NOTE_PREFIX "max-priority", NOTE_MAX_PRIORITY, SYNTAX_INTEGER},
+    {NOTE_PREFIX "queues", NOTE_QUEUES, SYNTAX_TEXT},
+    {NOTE_PREFIX "max-time-limit", NOTE_MAX_LIMIT, SYNTAX_LIMIT},
     {NOTE_PREFIX "default-time-limit", NOTE_DEFAULT_LIMIT, SYNTAX_LIMIT},
 
     {"scheduling." VOLCANO "queue-name", NOTE_QUEUE, SYNTAX_TEXT},
@@ -206,6 +206,10 @@ int note_parse(const struct note *note, int64_t *number, struct error *err)
         return parse_number(text, 1, number, err);
     case SYNTAX_NUMBER:
         return parse_number(text, 0, number, err);
+    case SYNTAX_INTEGER:
+        return parse_number(text, INT_MIN, number, err);
+    case SYNTAX_PERMISSION:
+        return parse_either(text, "allowed", "denied", number, err);
     case SYNTAX_BOOL:
         return parse_either(text, "true", "false", number, err);
     case SYNTAX_MODE:

@@ -40,6 +40,12 @@ enum meaning {
     NOTE_GRACE,
     NOTE_CHECKPOINTED,
     NOTE_WINDOW,
+    NOTE_ACCESS, /* The guards, from here on. */
+    NOTE_MAX_SIZE,
+    NOTE_MAX_PRIORITY,
+    NOTE_NON_PREEMPTIBLE,
+    NOTE_QUEUES,
+    NOTE_MAX_LIMIT,
     NOTE_HONOURED_COUNT,
 
     NOTE_NEGLECTED = NOTE_HONOURED_COUNT, /* Known and not honoured; the gang runs without it. */
@@ -47,14 +53,19 @@ enum meaning {
     NOTE_UNKNOWN,
 };
 
+#define NOTE_FIRST_GUARD NOTE_ACCESS
+#define NOTE_LAST_GUARD NOTE_MAX_LIMIT
+
 enum syntax {
     SYNTAX_TEXT,
     SYNTAX_DURATION,
     SYNTAX_LIMIT, /* A duration above zero. */
     SYNTAX_TIME,
-    SYNTAX_COUNT,  /* A whole number above zero. */
-    SYNTAX_NUMBER, /* Zero too. */
+    SYNTAX_COUNT,   /* A whole number above zero. */
+    SYNTAX_NUMBER,  /* Zero too. */
+    SYNTAX_INTEGER, /* Below zero too. */
     SYNTAX_BOOL,
+    SYNTAX_PERMISSION,
     SYNTAX_PIN,
     SYNTAX_MODE,
 };
@@ -89,6 +100,7 @@ const struct note *notes_find(const struct notes *notes, enum meaning meaning);
 /* Returns the note that this key and value make. It borrows both. */
 struct note note_of(const char *key, const char *value);
 
-/* Reads a note's value: milliseconds, a number, or 1 for true and for "hard". An error quotes it.
+/* Reads a note's value: milliseconds, a number, or 1 for true, "allowed" and "hard". An error
+ * quotes it.
  */
 int note_parse(const struct note *note, int64_t *number, struct error *err);

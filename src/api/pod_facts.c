@@ -24,8 +24,7 @@ static bool is_placed_here(const struct store *store, const struct pod_record *p
     return pod->served || (store->mode == STORE_PLAN && !pod->node);
 }
 
-/* Returns the group that the pod is in; its dialect is NULL if it is in none. */
-static struct link resolve_link(const struct store *store, const struct pod_record *pod)
+struct link pod_resolve_link(const struct store *store, const struct pod_record *pod)
 {
     struct link link = pod->spec.link;
 
@@ -107,7 +106,7 @@ void pod_derive(struct store *store, struct record *record)
                   (take_over_of_scheduler(scheduler) & store->take_over);
     constrain(store, pod);
 
-    struct link link = resolve_link(store, pod);
+    struct link link = pod_resolve_link(store, pod);
 
     group_move(pod, link.dialect ? group_touch(store, record->namespace, &link) : NULL);
     if (pod->rival && !list_has(&store->rivals, pod)) {

@@ -90,6 +90,9 @@ bool pod_record_is_owned(const struct pod_record *pod, enum kind_id kind);
 /* Returns whether `scheduler` is one of Muster's own names, and not one that it took over. */
 bool scheduler_is_own(const struct store *store, const char *scheduler);
 
+/* Returns the group that the pod is in; its dialect is NULL if it is in none. */
+struct link pod_resolve_link(const struct store *store, const struct pod_record *pod);
+
 /* Finds the pod's group, shape and obstacle, and has the sync publish it. */
 void pod_derive(struct store *store, struct record *record);
 

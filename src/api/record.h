@@ -86,6 +86,7 @@ struct store {
     const char *provisioning_class; /* May be NULL. */
     struct levels levels;
     int default_priority;
+    int protected_priority;
 
     store_observer *observer;
     void *observer_context;

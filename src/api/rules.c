@@ -6,6 +6,7 @@
 #include "api/classes.h"
 #include "api/deadlines.h"
 #include "api/groups.h"
+#include "api/guards.h"
 #include "api/pods.h"
 #include "api/queues.h"
 #include "base/arena.h"
@@ -75,6 +76,10 @@ static void choose(struct chooser *chooser, const struct note *note, enum source
 {
     struct choice *choice = &chooser->choices[note->meaning];
 
+    if (source == FROM_GANG && meaning_is_guard(note->meaning)) {
+        findings_warn(chooser->findings, "%s has an effect only on a Namespace", note->key);
+        return;
+    }
     if (choice->note)
         return;
     *choice = (struct choice){.note = note, .source = source};
@@ -351,7 +356,13 @@ struct ruling rules_derive(const struct group *group, const struct notes *declar
 
     const char *queue = text_of(&chooser, NOTE_QUEUE);
 
+    const struct choice *preemptible = &chooser.choices[NOTE_PREEMPTIBLE];
+    bool claims_immunity = text_of(&chooser, NOTE_PREEMPTIBLE) && !preemptible->number &&
+                           preemptible->source == FROM_GANG;
+
     return (struct ruling){
+        .unpreemptible_by = claims_immunity ? preemptible->note->key : NULL,
+        .names_queue = queue,
         .rules = make_rules(&chooser),
         .timing = make_timing(&chooser, group),
         .manners = make_manners(&chooser),

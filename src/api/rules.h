@@ -12,7 +12,9 @@ struct group;
 struct ruling {
     struct gang_rules rules;
     struct gang_timing timing;
-    struct gang_manners manners; /* But for `meek`, which is not a matter of notes. */
+    struct gang_manners manners;  /* But for `meek`, which is not a matter of notes. */
+    const char *unpreemptible_by; /* The key by which the gang itself says so, or NULL. */
+    bool names_queue;
     const char *queue;
     const char *queue_key;
     const struct note *min_members; /* From the group object or the pods; may be NULL. */

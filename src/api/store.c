@@ -30,6 +30,7 @@ struct store *store_create(struct cluster *cluster, enum store_mode mode, int64_
     store->now = now;
     store->scratch = arena_create();
     store->take_over = mode == STORE_PLAN ? TAKE_OVER_ALL : 0;
+    store->protected_priority = settings_default().preemption.protected_priority;
     store->levels.stale = true;
     list_add(&store->own_names, xstrdup("muster"));
     return store;
@@ -77,6 +78,7 @@ void store_configure(struct store *store, const struct config *config)
     store->configured = arena_create();
     store->provisioning_class = arena_strdup(store->configured, config->provisioning_class);
     store->defaults = notes_from_config(store->strings, store->configured, config);
+    store->protected_priority = config->settings.preemption.protected_priority;
     store->all_groups_stale = true;
     levels_configure(&store->levels, store->configured, config);
 }
@@ -211,6 +213,26 @@ int store_read(struct store *store, const struct kind *kind, const struct json *
     *culprit = fields.culprit;
     arena_reset(store->scratch);
     return rc;
+}
+
+static void destroy_arena(void *arena)
+{
+    arena_destroy(arena);
+}
+
+struct record *store_preview(struct store *store, const struct kind *kind,
+                             const struct json *object, struct arena *owner)
+{
+    struct fields fields = {.scratch = owner};
+    struct record *record = record_create(kind);
+    struct reading reading = {.store = store, .record = record, .fields = &fields};
+
+    arena_defer(owner, destroy_arena, record->arena);
+    record->retired = true; /* Those who follow its ties pass it over. */
+    reading = reading_of(&reading, object);
+    read_identity(&reading);
+    kind->type->read(&reading);
+    return record;
 }
 
 static struct record *find_named(struct store *store, const struct kind *kind,

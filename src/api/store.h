@@ -15,6 +15,7 @@
 
 #include "api/kinds.h"
 
+struct arena;
 struct cluster;
 struct config;
 struct error;
@@ -65,6 +66,11 @@ int store_put(struct store *store, const struct kind *kind, const struct json *o
  * in STORE_LIVE. */
 int store_put_served(struct store *store, const struct kind *kind, const struct json *object,
                      struct error *err);
+
+/* Reads an object as store_put() would, as far as it can be read, and keeps nothing. The record is
+ * held by `owner`, which must be destroyed before the store is next changed. */
+struct record *store_preview(struct store *store, const struct kind *kind,
+                             const struct json *object, struct arena *owner);
 
 /* Removes the object that has the namespace and name of `object`, if it is there. */
 void store_delete(struct store *store, const struct kind *kind, const struct json *object);

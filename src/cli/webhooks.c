@@ -1,6 +1,7 @@
 #include "cli/webhooks.h"
 
 #include "admission/admission.h"
+#include "api/kinds.h"
 #include "base/alloc.h"
 #include "base/escape.h"
 
@@ -34,8 +35,12 @@ static void write_condition(struct buffer *out, const char *name, const char *ex
 static void write_selection(struct buffer *out, const struct hook *hook)
 {
     buffer_add(out, "    rules:\n");
-    for (const struct hook_rule *rule = hook->rules; rule->group; rule++)
+    for (const struct hook_rule *rule = hook->rules; rule && rule->group; rule++)
         write_rule(out, rule);
+    for (const struct kind *kind = kinds; hook->covers && kind < kinds + KIND_COUNT; kind++) {
+        if (hook->covers(kind))
+            write_rule(out, &(struct hook_rule){kind->group, kind->plural, hook->operations, NULL});
+    }
     buffer_add(out, "    namespaceSelector:\n"
                     "      matchExpressions:\n"
                     "        - key: kubernetes.io/metadata.name\n"
@@ -58,7 +63,8 @@ static void write_hook(struct buffer *out, const struct hook *hook)
     buffer_printf(out, "  - name: %s.muster.dev\n", hook->name);
     buffer_printf(out,
                   "    clientConfig:\n"
-                  "      service: {namespace: " NAMESPACE ", name: " WEBHOOK_SERVICE ", path: /%s}\n",
+                  "      service: {namespace: " NAMESPACE ", name: " WEBHOOK_SERVICE
+                  ", path: /%s}\n",
                   hook->name);
     buffer_add(out, "    admissionReviewVersions: [v1]\n    sideEffects: None\n");
     buffer_printf(out, "    failurePolicy: %s\n", hook->strict ? "Fail" : "Ignore");
@@ -71,7 +77,8 @@ static void write_configuration(struct buffer *out, bool mutating, unsigned take
     size_t written = 0;
 
     for (const struct hook *const *hook = hooks; *hook; hook++) {
-        if ((*hook)->mutates != mutating || ((*hook)->take_over && !((*hook)->take_over & take_over)))
+        if ((*hook)->mutates != mutating ||
+            ((*hook)->take_over && !((*hook)->take_over & take_over)))
             continue;
         if (written++ == 0)
             buffer_printf(out,

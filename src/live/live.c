@@ -37,7 +37,7 @@ struct live {
     struct feeds *feeds;
     struct rivals *rivals;
     struct lease *lease; /* NULL in a dry run. */
-    bool loaded;       /* The store has held the whole cluster. */
+    bool loaded;         /* The store has held the whole cluster. */
     bool elected;
     struct term *term; /* NULL until it is elected and has a fresh view. */
     struct alarm step;

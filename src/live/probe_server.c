@@ -107,8 +107,9 @@ struct evhttp *listen_address_serve(struct event_base *base, const struct listen
                                     struct error *err)
 {
     unsigned flags = LEV_OPT_REUSEABLE | LEV_OPT_CLOSE_ON_EXEC | LEV_OPT_CLOSE_ON_FREE;
-    struct evconnlistener *listener = evconnlistener_new_bind(
-        base, NULL, NULL, flags, SOMAXCONN, (const struct sockaddr *)&address->socket, address->length);
+    struct evconnlistener *listener =
+        evconnlistener_new_bind(base, NULL, NULL, flags, SOMAXCONN,
+                                (const struct sockaddr *)&address->socket, address->length);
 
     if (!listener) {
         error_set(err, "cannot listen on %s: %s", address->text, strerror(errno));

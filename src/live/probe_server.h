@@ -28,7 +28,7 @@ struct evhttp *listen_address_serve(struct event_base *base, const struct listen
 /* Starts serving what `live` and `webhook`, which may be NULL, have to say; or returns NULL. */
 struct probe_server *probe_server_create(struct event_base *base,
                                          const struct listen_address *address, struct live *live,
- const struct webhook *webhook,                                         struct error *err);
+                                         const struct webhook *webhook, struct error *err);
 
 /* Closes every connection. Accepts NULL. */
 void probe_server_destroy(struct probe_server *server);

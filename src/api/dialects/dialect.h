@@ -9,6 +9,7 @@
 
 struct group;
 struct pod_record;
+struct pod_set;
 struct standing;
 
 /* Names a group within a namespace. */
@@ -69,7 +70,10 @@ struct group_record {
     struct declaration declaration;
     struct group_status status;
     const char *placement; /* Its ANNOTATION_PLACEMENT, or NULL. */
-    bool too_large;        /* A job that has more pods than a plan will make. */
+    const struct pod_set
+        *pod_sets; /* Of a job whose kind is not in api/jobs; see templates_of(). */
+    size_t pod_set_count;
+    bool too_large; /* A job that has more pods than a plan will make. */
 };
 
 struct dialect {

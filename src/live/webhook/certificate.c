@@ -74,7 +74,8 @@ static void extend(X509 *certificate, X509 *issuer, int kind, const char *value)
 static void add_hosts(X509 *certificate, const char *host, const char *earlier)
 {
     X509 *before = parse(earlier);
-    GENERAL_NAMES *names = before ? X509_get_ext_d2i(before, NID_subject_alt_name, NULL, NULL) : NULL;
+    GENERAL_NAMES *names =
+        before ? X509_get_ext_d2i(before, NID_subject_alt_name, NULL, NULL) : NULL;
     ASN1_OCTET_STRING *address = a2i_IPADDRESS(host);
 
     if (!names)

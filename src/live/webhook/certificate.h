@@ -14,8 +14,8 @@ struct credential {
 };
 
 /* Returns a credential for `host`, which is a name or an address, and for the hosts of the
- * certificate `earlier` unless that is NULL. Its authority is new, and the authority's key is thrown
- * away, so that nothing else can ever be signed with it. */
+ * certificate `earlier` unless that is NULL. Its authority is new, and the authority's key is
+ * thrown away, so that nothing else can ever be signed with it. */
 struct credential certificate_issue(struct arena *arena, const char *host, const char *earlier,
                                     int64_t from, int64_t until);
 

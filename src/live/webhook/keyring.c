@@ -120,7 +120,8 @@ const char *keyring_advance(struct arena *arena, struct keyring *keyring,
     if ((keyring->next.certificate || keyring->retired) && !scene->settled)
         return NULL;
     if (keyring->next.certificate) {
-        *keyring = (struct keyring){.current = keyring->next, .retired = keyring->current.authority};
+        *keyring =
+            (struct keyring){.current = keyring->next, .retired = keyring->current.authority};
         return "changed to the next certificate";
     }
     if (keyring->retired) {

@@ -73,9 +73,9 @@ static int serve_current(struct webhook *webhook, struct error *err)
         tls_server_present(webhook->server, current, err) < 0)
         return -1;
     arena_reset(arena);
-    webhook->served =
-        (struct credential){arena_strdup(arena, current->certificate),
-                            arena_strdup(arena, current->key), arena_strdup(arena, current->authority)};
+    webhook->served = (struct credential){arena_strdup(arena, current->certificate),
+                                          arena_strdup(arena, current->key),
+                                          arena_strdup(arena, current->authority)};
     webhook->route.bundle = secret_encode(arena, keyring_bundle(arena, &webhook->keyring));
     return 0;
 }
