@@ -9,6 +9,7 @@
 #include "base/escape.h"
 #include "cli/embedded.h"
 #include "cli/rbac.h"
+#include "cli/webhooks.h"
 
 static void fill_image(struct buffer *out, const struct installation *installation)
 {
@@ -117,4 +118,5 @@ void manifests_write(struct buffer *out, const struct installation *installation
     }
     for (size_t i = 0; i < ARRAY_LEN(in_order); i++)
         write_files(out, in_order[i], installation);
+    webhooks_write(out, installation->take_over);
 }
