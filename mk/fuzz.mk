@@ -12,7 +12,7 @@ $(BUILD)/fuzz/%.o: %.c | packages
 		-c $< -o $@
 
 # The parsers are all in the folders that `plan`, the client and the trace readers are made of.
-FUZZED_SOURCES := $(filter src/base/% src/model/% src/api/% src/kube/% src/sim/%, \
+FUZZED_SOURCES := $(filter src/base/% src/model/% src/api/% src/kube/% src/sim/% src/links/%, \
 	$(LIBRARY_SOURCES))
 $(BUILD)/fuzz/libmuster.a: $(FUZZED_SOURCES:%.c=$(BUILD)/fuzz/%.o)
 

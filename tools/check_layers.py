@@ -16,6 +16,8 @@ LAYERS: dict[str, set[str]] = {
     "engine": {"base", "model"},
     "api": {"base", "model"},
     "kube": {"base"},
+    "links": {"base"},
+    "agent": {"base", "links"},
     "controllers": {"base", "model", "api"},
     "admission": {"base", "model", "api"},
     "report": {"base", "model", "engine"},
@@ -25,7 +27,7 @@ LAYERS: dict[str, set[str]] = {
 LAYERS["cli"] = set(LAYERS)
 
 # These folders do no I/O and read no clock, so they include no system header but those below.
-PURE_FOLDERS = {"model", "engine", "controllers", "admission"}
+PURE_FOLDERS = {"model", "engine", "controllers", "admission", "links"}
 PURE_SYSTEM_HEADERS = {
     "assert.h", "ctype.h", "errno.h", "float.h", "inttypes.h", "limits.h", "math.h", "pcre2.h",
     "stdalign.h", "stdarg.h", "stdbool.h", "stddef.h", "stdint.h", "stdlib.h", "string.h",

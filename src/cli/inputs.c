@@ -18,29 +18,35 @@ enum {
     FILE_MAX_MIB = 2000
 };
 
-static int read_stream(FILE *stream, const char *name, struct buffer *text, struct error *err)
+const char *inputs_name(const char *path)
+{
+    return strcmp(path, "-") == 0 ? STANDARD_INPUT : path;
+}
+
+static int read_stream(FILE *stream, const char *name, int most_mib, struct buffer *text,
+                       struct error *err)
 {
     char piece[1 << 16];
 
     for (size_t length; (length = fread(piece, 1, sizeof(piece), stream)) > 0;) {
-        if ((text->length + length) >> 20 >= FILE_MAX_MIB)
-            return error_set(err, "%s: it is larger than %d MiB", name, FILE_MAX_MIB);
+        if ((text->length + length) >> 20 >= (size_t)most_mib)
+            return error_set(err, "%s: it is larger than %d MiB", name, most_mib);
         buffer_add_bytes(text, piece, length);
     }
     return ferror(stream) ? error_set(err, "%s: %s", name, strerror(errno)) : 0;
 }
 
-static int read_path(const char *path, struct buffer *text, struct error *err)
+int inputs_read_file(const char *path, int most_mib, struct buffer *text, struct error *err)
 {
     if (strcmp(path, "-") == 0)
-        return read_stream(stdin, STANDARD_INPUT, text, err);
+        return read_stream(stdin, STANDARD_INPUT, most_mib, text, err);
 
     FILE *stream = fopen(path, "rb");
 
     if (!stream)
         return error_set(err, "%s: %s", path, strerror(errno));
 
-    int rc = read_stream(stream, path, text, err);
+    int rc = read_stream(stream, path, most_mib, text, err);
 
     (void)fclose(stream);
     return rc;
@@ -50,9 +56,9 @@ static int add_file(struct list *files, const char *path, struct error *err)
 {
     struct input *file = xcalloc(1, sizeof(*file));
 
-    file->name = xstrdup(strcmp(path, "-") == 0 ? STANDARD_INPUT : path);
+    file->name = xstrdup(inputs_name(path));
     list_add(files, file);
-    return read_path(path, &file->text, err);
+    return inputs_read_file(path, FILE_MAX_MIB, &file->text, err);
 }
 
 static bool is_manifest(const char *name)
@@ -150,7 +156,7 @@ int inputs_read_config(struct arena *arena, const char *path, struct config *con
     if (!path)
         return 0;
 
-    int rc = read_path(path, &text, err);
+    int rc = inputs_read_file(path, FILE_MAX_MIB, &text, err);
 
     if (rc == 0)
         rc = config_parse(arena, path, buffer_text(&text), text.length, config, err);

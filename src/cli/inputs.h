@@ -4,6 +4,7 @@
 #include "base/buffer.h"
 
 struct arena;
+struct buffer;
 struct config;
 struct error;
 struct list;
@@ -27,6 +28,12 @@ int input_load(struct store *store, struct input *file, struct error *err);
 
 /* Reads the paths, and puts their objects into the store. */
 int inputs_load(struct store *store, const struct list *paths, struct error *err);
+
+/* Appends a file, or for "-" standard input, to `text`. It must be smaller than `most_mib`. */
+int inputs_read_file(const char *path, int most_mib, struct buffer *text, struct error *err);
+
+/* Returns what messages call `path`. */
+const char *inputs_name(const char *path);
 
 /* Reads the config at `path` into `arena`, or gives the default one for NULL. */
 int inputs_read_config(struct arena *arena, const char *path, struct config *config,

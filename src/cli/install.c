@@ -16,6 +16,7 @@
 
 static const struct flag flags[] = {
     {"image", 0, "IMAGE", "The image to run, which you build from deploy/Dockerfile"},
+    {"agent-runtime-class", 0, "NAME", "The RuntimeClass of NVIDIA's runtime, if not the default"},
     {"take-over", 0, "SYSTEM", "Stand in for volcano, kueue, coscheduling or all (repeatable)"},
     {"with-crds", 0, NULL, "Add their CRDs, for a cluster that lacks them"},
 };
@@ -41,6 +42,10 @@ static int read_installation(const struct arguments *arguments, struct installat
     installation->with_crds = argument_given(arguments, "with-crds");
     if (installation->with_crds && !installation->take_over)
         return error_set(err, "--with-crds adds the CRDs of what is taken over; add --take-over");
+    installation->agent_runtime_class = argument_value(arguments, "agent-runtime-class", NULL);
+    if (installation->agent_runtime_class &&
+        argument_check_name("agent-runtime-class", installation->agent_runtime_class, err) < 0)
+        return -1;
     installation->image = argument_value(arguments, "image", PLACEHOLDER_IMAGE);
     if (!is_one_word(installation->image))
         return error_set(err, "--image: \"%s\" is not the name of an image", installation->image);

@@ -9,8 +9,12 @@
 #include "cli/version.h"
 
 static const struct command *const commands[] = {
-    &run_command,    &plan_command,     &hold_command,     &release_command, &requeue_command,
-    &extend_command, &snapshot_command, &simulate_command, &install_command, NULL,
+    &run_command,      &plan_command,
+    &hold_command,     &release_command,
+    &requeue_command,  &extend_command,
+    &snapshot_command, &simulate_command,
+    &install_command,  &topology_import_command,
+    &agent_command,    NULL,
 };
 
 static enum exit_status print_usage(const char *program, struct error *err)
@@ -20,8 +24,8 @@ static enum exit_status print_usage(const char *program, struct error *err)
     buffer_add(&out, "Muster is a topology-aware gang scheduler for Kubernetes GPU clusters.\n\n");
     buffer_printf(&out, "Usage: %s COMMAND [FLAGS]\n\n", program);
     for (size_t i = 0; commands[i]; i++)
-        buffer_printf(&out, "  %-10s %s\n", commands[i]->name, commands[i]->summary);
-    buffer_add(&out, "  version    Print the version.\n\n");
+        buffer_printf(&out, "  %-16s %s\n", commands[i]->name, commands[i]->summary);
+    buffer_add(&out, "  version          Print the version.\n\n");
     buffer_printf(&out, "%s COMMAND --help lists a command's flags.\n", program);
     return command_print(&out, err);
 }
@@ -58,6 +62,15 @@ static enum exit_status refuse_command(const char *program, const char *word, st
     return EXIT_BAD_INPUT;
 }
 
+/* Returns whether the command's name is these two words. The second may be NULL. */
+static bool has_two_words(const struct command *command, const char *first, const char *second)
+{
+    size_t length = strlen(first);
+
+    return second && strncmp(command->name, first, length) == 0 && command->name[length] == ' ' &&
+           strcmp(command->name + length + 1, second) == 0;
+}
+
 static enum exit_status dispatch(int argc, char **argv, struct error *err)
 {
     const char *program = program_name(argv[0]);
@@ -73,6 +86,10 @@ static enum exit_status dispatch(int argc, char **argv, struct error *err)
         return print_usage(program, err);
     if (strcmp(word, "version") == 0 || strcmp(word, "--version") == 0)
         return print_version(err);
+    for (size_t i = 0; commands[i]; i++) {
+        if (has_two_words(commands[i], word, argv[2]))
+            return command_run(commands[i], program, argc - 2, argv + 2, err);
+    }
     for (size_t i = 0; commands[i]; i++) {
         if (strcmp(word, commands[i]->name) == 0)
             return command_run(commands[i], program, argc - 1, argv + 1, err);

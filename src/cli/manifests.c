@@ -17,6 +17,15 @@ static void fill_image(struct buffer *out, const struct installation *installati
     buffer_add(out, "\n");
 }
 
+static void fill_agent_runtime_class(struct buffer *out, const struct installation *installation)
+{
+    if (!installation->agent_runtime_class)
+        return;
+    buffer_add(out, "      runtimeClassName: ");
+    escape_json(out, installation->agent_runtime_class);
+    buffer_add(out, "\n");
+}
+
 static void fill_take_over(struct buffer *out, const struct installation *installation)
 {
     for (size_t i = 0; i < SYSTEM_COUNT; i++) {
@@ -47,6 +56,7 @@ static const struct blank {
     void (*fill)(struct buffer *out, const struct installation *installation);
 } blanks[] = {
     {"{{image}}\n", fill_image},
+    {"{{agentRuntimeClass}}\n", fill_agent_runtime_class},
     {"{{takeOverArguments}}\n", fill_take_over},
     {"{{clusterRules}}\n", fill_cluster_rules},
     {"{{operatorRules}}\n", fill_operator_rules},
@@ -109,7 +119,7 @@ void manifests_write(struct buffer *out, const struct installation *installation
     static const char *const in_order[] = {
         "deploy/crds/muster/",  "deploy/namespace.yaml",  "deploy/rbac.yaml",
         "deploy/operator.yaml", "deploy/flowschema.yaml", "deploy/config.yaml",
-        "deploy/service.yaml",  "deploy/deployment.yaml",
+        "deploy/service.yaml",  "deploy/deployment.yaml", "deploy/agent.yaml",
     };
 
     for (size_t i = 0; i < SYSTEM_COUNT; i++) {

@@ -7,8 +7,9 @@ struct buffer;
 
 struct installation {
     const char *image;
-    unsigned take_over; /* A mask of enum take_over. */
-    bool with_crds;     /* Those of the systems that are taken over. */
+    const char *agent_runtime_class; /* May be NULL. */
+    unsigned take_over;              /* A mask of enum take_over. */
+    bool with_crds;                  /* Those of the systems that are taken over. */
 };
 
 /* Appends YAML documents, in an order in which they can be applied. */

@@ -172,6 +172,12 @@ const struct json *remote_call(struct remote *remote, struct arena *arena,
     return answer;
 }
 
+const struct buffer *remote_fetch(struct remote *remote, const struct request *request,
+                                  struct error *err)
+{
+    return exchange(remote, request, err) < 0 ? NULL : &remote->answer;
+}
+
 struct listing {
     remote_take *take;
     void *context;

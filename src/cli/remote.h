@@ -42,6 +42,10 @@ struct request remote_request(const struct kind *kind, enum request_verb verb,
 const struct json *remote_call(struct remote *remote, struct arena *arena,
                                const struct request *request, struct error *err);
 
+/* As remote_call(), for an answer that is not JSON. It lasts until the next request. */
+const struct buffer *remote_fetch(struct remote *remote, const struct request *request,
+                                  struct error *err);
+
 /* Is given an object, which lasts until it returns and may lack `kind` and `apiVersion`. */
 typedef void remote_take(void *context, const struct json *object);
 

@@ -7,10 +7,11 @@ from tools.controlplane.muster import PROGRAM
 
 class UsageTest(CommandTest):
     def test_help_lists_the_commands_and_each_has_its_own(self):
-        commands = re.findall(r"^  (\w+) ", self.muster("--help").stdout, re.MULTILINE)
+        commands = re.findall(r"^  ([a-z]+(?: [a-z]+)?) ", self.muster("--help").stdout, re.MULTILINE)
         self.assertLessEqual({"run", "plan", "install", "version"}, set(commands))
         for command in set(commands) - {"version"}:
-            self.assertIn(f"Usage: muster {command}", self.muster(command, "--help").stdout)
+            self.assertIn(f"Usage: muster {command}",
+                          self.muster(*command.split(), "--help").stdout)
 
     def test_version(self):
         self.assertRegex(self.muster("version").stdout, r"^muster \d+\.\d+\.\d+\n$")
