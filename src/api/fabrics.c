@@ -81,6 +81,13 @@ static const char *const *find_fabric(const struct labels *labels)
     return NULL;
 }
 
+const char *fabric_rack_key(const struct labels *labels)
+{
+    const char *const *fabric = find_fabric(labels);
+
+    return fabric && fabric_label(labels, fabric[0]) ? fabric[0] : NULL;
+}
+
 static const char *join_tiers(struct store *store, struct node_record *node,
                               const char *const *keys)
 {

@@ -16,6 +16,9 @@ struct place fabric_zone(const struct labels *labels);
 /* Returns the NVLink domain that the node shares with others, or NULL. */
 const char *fabric_clique(const struct labels *labels);
 
+/* Returns the key of the label by which the node's fabric names its rack, or NULL. */
+const char *fabric_rack_key(const struct labels *labels);
+
 /* Finds the node's spine and rack. The tiers above the spine become its scope, which is held by
  * the node's record. */
 void fabric_detect(struct store *store, struct node_record *node, struct place *spine,

@@ -12,5 +12,6 @@ extern const struct command hold_command;
 extern const struct command release_command;
 extern const struct command requeue_command;
 extern const struct command extend_command;
+extern const struct command topology_command;
 extern const struct command topology_import_command;
 extern const struct command agent_command;
