@@ -269,6 +269,8 @@ const struct kind kinds[KIND_COUNT] = {
         .versions = {"v1beta1", "v1alpha3", "v1alpha2", "v1alpha1"},
         .plural = "workloads",
         .namespaced = true,
+        .watched = true,
+        .rights = {{.verbs = FOLLOW}},
         .type = &workload_type,
     },
     {
@@ -278,6 +280,8 @@ const struct kind kinds[KIND_COUNT] = {
         .versions = {"v1beta1", "v1alpha3", "v1alpha2"},
         .plural = "podgroups",
         .namespaced = true,
+        .watched = true,
+        .rights = {{.verbs = FOLLOW | VERB_PATCH}, {.verbs = VERB_PATCH, .subresource = "status"}},
         .type = &upstream_group_type,
     },
     {

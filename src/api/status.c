@@ -115,6 +115,8 @@ bool status_patch_group(struct arena *arena, const struct gang *gang,
     static const char *const last_phases[] = {"Completed", "Finished", "Failed", NULL};
     const struct group_record *object = object_of(gang);
 
+    if (object && object->dialect->patch_status)
+        return object->dialect->patch_status(arena, object, standing, patch);
     if (!object || !object->dialect->describe || !writes_status(gang->record))
         return false;
     /* Deleting the pods of a group that has ended does not bring it back. */
@@ -142,7 +144,8 @@ bool status_patch_placement(struct arena *arena, const struct gang *gang,
     struct buffer body = {0};
     struct json_writer json = {.out = &body};
 
-    if (!object || !standing->placement ||
+    /* An object that has several gangs has no one placement. */
+    if (!object || !standing->placement || object->dialect->names_parts ||
         (object->placement && strcmp(object->placement, standing->placement) == 0))
         return false;
     patch_open(&json, &object->record);

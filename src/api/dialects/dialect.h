@@ -8,6 +8,7 @@
 #include "model/shape.h"
 
 struct group;
+struct patch;
 struct pod_record;
 struct pod_set;
 struct standing;
@@ -98,6 +99,9 @@ struct dialect {
     /* Sets the phase and condition of `status`, whose counts are set. NULL if it has no status. */
     void (*describe)(const struct gang *gang, const struct standing *standing,
                      struct group_status *status);
+    /* In place of that, for a status that has no phase: as status_patch_group(). May be NULL. */
+    bool (*patch_status)(struct arena *arena, const struct group_record *group,
+                         const struct standing *standing, struct patch *patch);
 };
 
 /* Ends with NULL. A pod that names groups in several dialects is in the first. Each job kind has a

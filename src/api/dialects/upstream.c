@@ -1,9 +1,10 @@
-/* Kubernetes' own groups, which only a plan reads: the parts of a Workload in 1.35, and the
+/* Kubernetes' own groups: the parts of a Workload in 1.35, and the
  * PodGroup from 1.36 on. The pods of one whose policy is `basic` are scheduled one by one. */
 #include <limits.h>
 #include <string.h>
 
 #include "api/classes.h"
+#include "api/dialects/upstream_status.h"
 #include "api/groups.h"
 #include "api/pods.h"
 #include "base/arena.h"
@@ -75,7 +76,8 @@ static bool read_group(const struct reading *reading)
         NULL,
     };
     struct fields *fields = reading->fields;
-    struct declaration *declaration = &group_record_read(reading, &upstream_dialect)->declaration;
+    struct group_record *group = group_record_read(reading, &upstream_dialect);
+    struct declaration *declaration = &group->declaration;
 
     declaration->minimum = read_policy(fields, reading->spec, "schedulingPolicy");
     declaration->has_priority = json_get(reading->spec, "priority");
@@ -85,6 +87,7 @@ static bool read_group(const struct reading *reading)
     declaration->meek = never_preempts(fields, reading->spec);
     read_constraints(reading, declaration);
     group_record_check_spec(reading, known);
+    upstream_status_read(reading, &group->status);
     return true;
 }
 
@@ -134,6 +137,7 @@ const struct dialect upstream_dialect = {
     .read_link = read_group_link,
     .resolve = resolve_group,
     .declare = declare_group,
+    .patch_status = upstream_status_patch,
 };
 
 /* From 1.36 on a Workload has only templates, and so no parts. */
