@@ -19,23 +19,9 @@ enum {
     CONFIG_SIZE_MAX = 1 << 20
 };
 
-enum value_kind {
-    VALUE_OWN, /* It is honoured, and read by code of its own. */
-    VALUE_SECTION,
-    /* The rest are checked, and not honoured. */
-    VALUE_BOOL,
-    VALUE_INTEGER,
-    VALUE_COUNT,
-    VALUE_DURATION,
-    VALUE_WORD,
-    VALUE_NAMES,
-};
-
 struct key {
-    const char *name; /* NULL ends a section. */
-    enum value_kind kind;
-    const char *const *words;
-    const struct key *section;
+    const char *name;          /* NULL ends a section. */
+    const struct key *section; /* NULL for a key that has a value. */
 };
 
 /* Keys of `gangs` that stand for an annotation of the Namespaces that lack it. */
@@ -68,16 +54,11 @@ static const struct key queues_keys[] = {{.name = "maxIdleGpus"}, {0}};
 static const struct key defragmentation_keys[] = {{.name = "interval"}, {.name = "maxGpus"}, {0}};
 
 static const struct key gangs_keys[] = {
-    {.name = "defaults"},
-    {.name = "access"},
-    {.name = "maxSize"},
-    {.name = "nonPreemptible"},
-    {.name = "maxPriority"},
-    {.name = "queues"},
-    {.name = "maxTimeLimit"},
-    {.name = "defaultTimeLimit"},
-    {.name = "allGpuJobs", .kind = VALUE_BOOL},
-    {0},
+    {.name = "defaults"},     {.name = "access"},
+    {.name = "maxSize"},      {.name = "nonPreemptible"},
+    {.name = "maxPriority"},  {.name = "queues"},
+    {.name = "maxTimeLimit"}, {.name = "defaultTimeLimit"},
+    {.name = "allGpuJobs"},   {0},
 };
 
 static const struct key top_keys[] = {
@@ -87,13 +68,13 @@ static const struct key top_keys[] = {
     {.name = "readyTimeout"},
     {.name = "forceDeleteAfter"},
     {.name = "taintHeldNodes"},
-    {.name = "topology", .kind = VALUE_SECTION, .section = topology_keys},
-    {.name = "preemption", .kind = VALUE_SECTION, .section = preemption_keys},
-    {.name = "fairness", .kind = VALUE_SECTION, .section = fairness_keys},
-    {.name = "queues", .kind = VALUE_SECTION, .section = queues_keys},
-    {.name = "defragmentation", .kind = VALUE_SECTION, .section = defragmentation_keys},
-    {.name = "autoscaling", .kind = VALUE_SECTION, .section = autoscaling_keys},
-    {.name = "gangs", .kind = VALUE_SECTION, .section = gangs_keys},
+    {.name = "topology", .section = topology_keys},
+    {.name = "preemption", .section = preemption_keys},
+    {.name = "fairness", .section = fairness_keys},
+    {.name = "queues", .section = queues_keys},
+    {.name = "defragmentation", .section = defragmentation_keys},
+    {.name = "autoscaling", .section = autoscaling_keys},
+    {.name = "gangs", .section = gangs_keys},
     {0},
 };
 
@@ -163,26 +144,6 @@ static void read_sharing(struct fields *fields, const struct json *root, struct 
         field_int(fields, moves, "maxGpus", 0, INT_MAX, (int)settings->defrag_gpus);
 }
 
-static void warn_of(struct config_reader *reader, const char *prefix, const char *name)
-{
-    list_add(&reader->warnings,
-             arena_printf(reader->arena, "%s%s is not honoured, and has no effect", prefix, name));
-}
-
-static void check_value(struct fields *fields, const struct json *object, const struct key *key)
-{
-    if (key->kind == VALUE_BOOL)
-        field_bool(fields, object, key->name);
-    else if (key->kind == VALUE_INTEGER || key->kind == VALUE_COUNT)
-        field_int(fields, object, key->name, key->kind == VALUE_COUNT ? 0 : INT_MIN, INT_MAX, 0);
-    else if (key->kind == VALUE_DURATION)
-        field_duration(fields, object, key->name, 0);
-    else if (key->kind == VALUE_WORD)
-        field_word(fields, object, key->name, key->words, 0);
-    else if (json_type(json_get(object, key->name)) != JSON_ARRAY)
-        field_text(fields, object, key->name);
-}
-
 static void refuse_key(struct fields *fields, const struct json *member, const struct key *keys)
 {
     struct buffer names = {0};
@@ -193,26 +154,17 @@ static void refuse_key(struct fields *fields, const struct json *member, const s
     buffer_free(&names);
 }
 
-static void check_section(struct config_reader *reader, const struct json *object,
-                          const struct key *keys, const char *prefix)
+static void check_section(struct fields *fields, const struct json *object, const struct key *keys)
 {
-    struct fields *fields = &reader->fields;
-
     for (const struct json *one = json_first(object); one; one = json_next(one)) {
         const struct key *key = keys;
 
         while (key->name && strcmp(key->name, json_key(one)) != 0)
             key++;
-        if (!key->name) {
+        if (!key->name)
             refuse_key(fields, one, keys);
-        } else if (key->kind == VALUE_SECTION) {
-            check_section(reader, field_object(fields, object, key->name), key->section,
-                          arena_printf(fields->scratch, "%s.", key->name));
-        } else if (key->kind != VALUE_OWN && json_type(one) != JSON_NULL) {
-            check_value(fields, object, key);
-            if (key->kind != VALUE_BOOL || json_is_true(one))
-                warn_of(reader, prefix, key->name);
-        }
+        else if (key->section)
+            check_section(fields, field_object(fields, object, key->name), key->section);
     }
 }
 
@@ -223,7 +175,7 @@ static bool read_level(struct config_reader *reader, const struct json *one,
     static const char *const reserved[] = {"nvlink", "pcie", "node", "cluster", NULL};
     struct fields *fields = &reader->fields;
 
-    check_section(reader, json_type(one) == JSON_OBJECT ? one : NULL, level_keys, "");
+    check_section(fields, json_type(one) == JSON_OBJECT ? one : NULL, level_keys);
     level->name = arena_strdup(reader->arena, field_needed(fields, one, "name"));
     level->label = arena_strdup(reader->arena, field_needed(fields, one, "label"));
     if (strcmp(level->name, "node") == 0 && strcmp(level->label, "kubernetes.io/hostname") == 0)
@@ -272,7 +224,9 @@ static void check_default(struct config_reader *reader, const struct json *one, 
     else if (*value && note_parse(&note, &number, &err) < 0)
         fields_fail(fields, one, "%s", err.message);
     else if (note.meaning == NOTE_NEGLECTED || note.meaning == NOTE_CHECKPOINTED)
-        warn_of(reader, "gangs.defaults.", json_key(one));
+        list_add(&reader->warnings,
+                 arena_printf(reader->arena, "gangs.defaults.%s is not honoured, and has no effect",
+                              json_key(one)));
 }
 
 /* Returns a scalar, or a list of them with commas in between. */
@@ -353,12 +307,13 @@ static int read_config(struct config_reader *reader, const struct json *root, st
                          "line %d: this is a Kubernetes object; give the config itself, which "
                          "a ConfigMap has under data",
                          json_line(root));
-    check_section(reader, root, top_keys, "");
+    check_section(&reader->fields, root, top_keys);
     read_settings(&reader->fields, root, &config->settings);
     read_sharing(&reader->fields, root, &config->settings);
     config->provisioning_class = read_class(reader, json_get(root, "autoscaling"));
     read_levels(reader, json_get(root, "topology"), config);
     read_defaults(reader, json_get(root, "gangs"), config);
+    config->all_gpu_jobs = field_bool(&reader->fields, json_get(root, "gangs"), "allGpuJobs");
     if (reader->fields.failed) {
         fields_report(&reader->fields, root, err);
         return error_wrap(err, "line %d", json_line(reader->fields.culprit));

@@ -21,6 +21,7 @@ struct config {
     size_t level_count;
     const struct label *gang_defaults; /* Annotations without their prefix; not interned. */
     size_t gang_default_count;
+    bool all_gpu_jobs;
     const char *provisioning_class; /* NULL if no ProvisioningRequests are to be made. */
     const char *const *warnings; /* One for each key that is set and that Muster does not honour. */
     size_t warning_count;

@@ -2,6 +2,7 @@
 #include <string.h>
 #include <strings.h>
 
+#include "api/gpu_policy.h"
 #include "api/record.h"
 #include "base/alloc.h"
 #include "base/arena.h"
@@ -76,6 +77,8 @@ static int load_object(void *context, const struct document *document, struct er
     const struct kind *kind = kind_find(document->api_version, document->kind);
     const struct json *culprit = NULL;
 
+    if (!kind && gpu_policy_is(document))
+        return gpu_policy_load(store, document, err);
     if (!kind && check_spelling(document, err) < 0)
         return -1;
     if (!kind || !kind->type) {
@@ -104,4 +107,9 @@ int store_load(struct store *store, const char *file, const char *text, size_t l
 const struct list *store_skipped(const struct store *store)
 {
     return &store->skipped;
+}
+
+const struct list *store_remarks(const struct store *store)
+{
+    return &store->remarks;
 }

@@ -9,6 +9,7 @@
 #include "api/provisioning.h"
 #include "api/shapes.h"
 #include "api/take_over.h"
+#include "api/typos.h"
 #include "base/arena.h"
 #include "base/json.h"
 
@@ -46,10 +47,11 @@ struct pod_spec pod_spec_read(const struct reading *reading, const struct label 
     const char *scheduler = field_text(fields, reading->spec, "schedulerName");
     struct pod_spec spec = {.labels = labels_read(reading, implied, implied_count)};
 
+    spec.notes = notes_read(reading);
+    typos_check_pod(reading, &spec.notes);
     if (reading->store->mode == STORE_PLAN && !json_get(reading->spec, "containers"))
         fields_fail(fields, reading->spec ? reading->spec : reading->object, "%s is missing",
                     reading->spec ? "containers" : "spec");
-    spec.notes = notes_read(reading);
     spec.shape = shape_read(reading, &spec.labels);
     spec.scheduler = reading_intern(reading, scheduler ? scheduler : "default-scheduler");
     spec.link = link_read(reading);

@@ -64,3 +64,8 @@ bool reading_is(const struct reading *reading, const char *type)
 
     return json_is_true(status) || strcmp(value_text(reading->fields, status), "True") == 0;
 }
+
+bool reading_is_typed(const struct reading *reading)
+{
+    return reading->store->mode == STORE_PLAN && !*reading->record->version;
+}

@@ -86,6 +86,7 @@ struct store {
     const char *provisioning_class; /* May be NULL. */
     struct levels levels;
     int default_priority;
+    bool all_gpu_jobs;
     int protected_priority;
 
     store_observer *observer;
@@ -101,6 +102,7 @@ struct store {
     struct list stale_statuses;
     struct list skipped;
     struct map skipped_by_name;
+    struct list remarks;
 
     /* The work of the next sync. */
     struct list stale;
@@ -125,6 +127,9 @@ const char *reading_copy(const struct reading *reading, const char *text);
 
 /* As reading_copy(), but interned. */
 const char *reading_intern(const struct reading *reading, const char *text);
+
+/* Returns whether the object is as someone typed it, and no API server has checked it. */
+bool reading_is_typed(const struct reading *reading);
 
 /* Returns the object's controller. */
 struct controller reading_controller(const struct reading *reading);

@@ -151,6 +151,21 @@ bool container_is_sidecar(struct fields *fields, const struct json *container)
     return text_compare(field_text(fields, container, "restartPolicy"), "Always") == 0;
 }
 
+/* Kubernetes deals out whatever a device plugin gives in whole units only. */
+static void check_whole(struct fields *fields, const struct json *map)
+{
+    for (const struct json *one = json_first(map); one; one = json_next(one)) {
+        const char *resource = json_key(one);
+        struct quantity quantity;
+
+        if (strchr(resource, '/') && !strstr(resource, "kubernetes.io/") &&
+            read_quantity(fields, one, &quantity) && quantity.nanos > 0 &&
+            quantity.units < INT64_MAX)
+            fields_fail(fields, one, "\"%.100s\" is not a whole number, as it must be for devices",
+                        value_text(fields, one));
+    }
+}
+
 /* Returns requests, with a limit standing in for each that is missing. */
 static struct tally read_resources(struct fields *fields, const struct json *resources)
 {
@@ -161,8 +176,14 @@ static struct tally read_resources(struct fields *fields, const struct json *res
         if (word_index(json_key(one), keys) < 0)
             fields_fail(fields, one, "expected only requests, limits and claims here");
     }
-    tally_read(fields, &tally, field_object(fields, resources, "requests"), overwrite);
-    tally_read(fields, &tally, field_object(fields, resources, "limits"), keep);
+
+    const struct json *requests = field_object(fields, resources, "requests");
+    const struct json *limits = field_object(fields, resources, "limits");
+
+    tally_read(fields, &tally, requests, overwrite);
+    tally_read(fields, &tally, limits, keep);
+    check_whole(fields, requests);
+    check_whole(fields, limits);
     return tally;
 }
 
@@ -241,9 +262,12 @@ static struct tally read_containers(const struct reading *reading)
     return running;
 }
 
-static void apply_pod_level(struct fields *fields, struct tally *total, const struct json *map,
+static void apply_pod_level(const struct reading *reading, struct tally *total, const char *key,
                             combine *how)
 {
+    struct fields *fields = reading->fields;
+    const struct json *map =
+        field_object(fields, field_object(fields, reading->spec, "resources"), key);
     struct tally given = {0};
 
     tally_read(fields, &given, map, overwrite);
@@ -253,17 +277,18 @@ static void apply_pod_level(struct fields *fields, struct tally *total, const st
         if (strcmp(resource, RESOURCE_CPU) == 0 || strcmp(resource, "memory") == 0 ||
             strstr(resource, "hugepages-") == resource)
             tally_put(fields, total, given.entries[i], how);
+        else if (reading_is_typed(reading))
+            fields_fail(fields, json_get(map, resource), "only a container can ask for this");
     }
 }
 
 struct amounts requests_read(const struct parts *parts, const struct reading *reading)
 {
     struct fields *fields = reading->fields;
-    const struct json *pod_level = field_object(fields, reading->spec, "resources");
     struct tally total = read_containers(reading);
 
-    apply_pod_level(fields, &total, field_object(fields, pod_level, "requests"), overwrite);
-    apply_pod_level(fields, &total, field_object(fields, pod_level, "limits"), keep);
+    apply_pod_level(reading, &total, "requests", overwrite);
+    apply_pod_level(reading, &total, "limits", keep);
     tally_read(fields, &total, field_object(fields, reading->spec, "overhead"), quantity_add);
     tally_put(fields, &total, (struct entry){RESOURCE_PODS, {.units = 1}}, overwrite);
     return tally_round(parts, &total);

@@ -66,6 +66,7 @@ void store_destroy(struct store *store)
 
     for (size_t i = 0; i < ARRAY_LEN(lists); i++)
         list_free(lists[i]);
+    list_free(&store->remarks);
     arena_destroy(store->configured);
     arena_destroy(store->scratch);
     free(store);
@@ -77,6 +78,7 @@ void store_configure(struct store *store, const struct config *config)
         list_add(&store->old_arenas, store->configured);
     store->configured = arena_create();
     store->provisioning_class = arena_strdup(store->configured, config->provisioning_class);
+    store->all_gpu_jobs = config->all_gpu_jobs;
     store->defaults = notes_from_config(store->strings, store->configured, config);
     store->protected_priority = config->settings.preemption.protected_priority;
     store->all_groups_stale = true;

@@ -145,6 +145,11 @@ static int load_manifests(struct world *world, struct sources *sources, struct e
         if (file != sources->snapshot && input_load(world->store, file, err) < 0)
             return -1;
     }
+
+    const struct list *remarks = store_remarks(world->store);
+
+    for (size_t i = 0; i < remarks->count; i++)
+        list_add(&world->warnings, remarks->items[i]);
     return 0;
 }
 

@@ -4,6 +4,7 @@
 #include "api/groups.h"
 #include "api/jobs/parts.h"
 #include "api/take_over.h"
+#include "base/arena.h"
 #include "base/number.h"
 
 bool job_is_queued(const struct store *store, const struct job_record *job)
@@ -29,10 +30,17 @@ static bool has_minimum(const struct job_record *job)
     return notes_find(&job->group.declaration.notes, NOTE_MIN_MEMBERS);
 }
 
+/* The webhook has yet to see a job that is only in a file. */
+static bool will_be_routed(const struct store *store, const struct job_record *job)
+{
+    return store->mode == STORE_PLAN && !*job->group.record.version &&
+           job_is_routed(store, job, store->scratch);
+}
+
 /* A plan shows what Muster would do, and only a batch/v1 Job has uses that are no gang. */
 static bool asks_to_be_gang(const struct store *store, const struct job_record *job)
 {
-    return job->queue || has_minimum(job) ||
+    return job->queue || has_minimum(job) || will_be_routed(store, job) ||
            (store->mode == STORE_PLAN && job->kind->dialect.kind != KIND_JOB);
 }
 
@@ -134,6 +142,24 @@ static bool is_awaited(const struct group *group, const struct job_record *job)
     return names_muster(store, job) || job_is_queued(store, job);
 }
 
+/* A plan places its pods all the same, to show what Muster would do. */
+static void check_reach(const struct store *store, const struct job_record *job,
+                        struct findings *findings)
+{
+    struct finding unreached = {
+        .text = "its pods reach Muster only if its templates have schedulerName: muster, or its "
+                "operator gives them a scheduler that is taken over",
+        .next = findings->warnings,
+    };
+    bool reached = job->queue || job->kind == job_kinds || job->set_count == 0 ||
+                   names_muster(store, job) || will_be_routed(store, job);
+
+    for (size_t i = 0; i < job->set_count && !reached; i++)
+        reached = take_over_of_scheduler(job->sets[i].spec.scheduler);
+    if (!reached)
+        findings->warnings = arena_copy(store->scratch, &unreached, 1, sizeof(unreached));
+}
+
 bool job_declare(const struct group *group, struct declaration *declaration)
 {
     const struct store *store = group->store;
@@ -152,6 +178,8 @@ bool job_declare(const struct group *group, struct declaration *declaration)
     declaration->lingers = store->mode == STORE_LIVE && job->ended_by_muster && !job->finished;
     declaration->closed = is_closed(store, job);
     declaration->awaited = is_awaited(group, job);
+    if (store->mode == STORE_PLAN)
+        check_reach(store, job, &declaration->findings);
     if (store->mode == STORE_LIVE && job_is_queued(store, job) && job->can_suspend)
         declaration->outline = job->outline;
     return true;

@@ -56,7 +56,7 @@ struct job_kind {
     /* The types of the conditions that end it. Each list ends with NULL. */
     const char *const *succeeded;
     const char *const *failed;
-    const char *const *known;  /* The fields of its spec, or NULL if the API server checks them. */
+    const char *const *known;  /* The fields of its spec. */
     const char *replica_specs; /* The field of its spec that maps roles to templates, or NULL. */
 
     /* A pod is traced to its job by its controller, and from there to the top job. A kind whose

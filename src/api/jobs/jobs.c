@@ -91,7 +91,7 @@ static bool read_job(const struct reading *reading)
     job->completions = -1;
     read_state(reading, job);
     job_take_sets(reading, job, found, count);
-    if (kind->known)
+    if (reading->record->kind->custom || reading_is_typed(reading))
         group_record_check_spec(reading, kind->known);
     declaration->sizing = SIZED_BY_EITHER;
     kind->read(reading, job);

@@ -2,7 +2,6 @@
 #include <string.h>
 
 #include "api/jobs/parts.h"
-#include "api/take_over.h"
 #include "base/arena.h"
 #include "base/buffer.h"
 #include "base/json.h"
@@ -129,22 +128,13 @@ static void set_roles(struct arena *arena, struct job_record *job)
     declaration->role_count = count;
 }
 
-/* A plan places them all the same, to show what Muster would do. */
-static void check_reach(const struct store *store, struct job_record *job)
+static void warn_of_stages(struct job_record *job)
 {
     struct findings *findings = &job->group.declaration.findings;
-    bool named = job->queue;
     bool staged = false;
 
-    for (const struct job_set *set = job->sets; set < job->sets + job->set_count; set++) {
-        named |= scheduler_is_own(store, set->spec.scheduler) ||
-                 take_over_of_scheduler(set->spec.scheduler);
+    for (const struct job_set *set = job->sets; set < job->sets + job->set_count; set++)
         staged |= set->plan.early < set->plan.least;
-    }
-    if (!named && job->set_count > 0 && job->kind != job_kinds)
-        findings_warn(findings,
-                      "its pods reach Muster only if its templates have schedulerName: "
-                      "muster, or its operator gives them a scheduler that is taken over");
     if (staged && !job->queue)
         findings_warn(findings, "its operator makes some pods only once others have started; the "
                                 "plan places all at once, and a cluster each stage as it comes");
@@ -162,7 +152,7 @@ void job_take_sets(const struct reading *reading, struct job_record *job,
     job->set_count = count;
     set_roles(arena, job);
     if (reading->store->mode == STORE_PLAN)
-        check_reach(reading->store, job);
+        warn_of_stages(job);
     if (job->queue)
         draw_outline(arena, job);
 }

@@ -1,0 +1,113 @@
+"""Manifests as people write them: with slips, mixed with other kinds, and after guides."""
+
+import json
+
+from tests.cli.case import CommandTest
+from tools.controlplane.objects import GPU, job, pod, pod_spec, rack
+
+NODES = json.dumps(rack("a", 2))
+POLICY = """apiVersion: nvidia.com/v1
+kind: ClusterPolicy
+metadata: {name: policy}
+spec:
+  scheduling:
+    gangScheduling: %s
+"""
+
+
+def plain_job(name, size, gpus=8):
+    """A Job that names no scheduler."""
+    made = job(name, size, gpus)
+    del made["spec"]["template"]["spec"]["schedulerName"]
+    return made
+
+
+class ManifestsTest(CommandTest):
+    def arguments(self, *files):
+        names = [self.write(f"{index}.yaml", one if isinstance(one, str) else json.dumps(one))
+                 for index, one in enumerate([NODES, *files])]
+        return ["plan", "-o", "json", *(f"--filename={name}" for name in names)]
+
+    def plan(self, *files, flags=()):
+        return json.loads(self.muster(*self.arguments(*files), *flags).stdout)
+
+    def decisions(self, *files, flags=()):
+        return {gang["name"]: gang["decision"] for gang in self.plan(*files, flags=flags)["gangs"]}
+
+    def test_a_slip_that_would_change_the_plan_is_refused(self):
+        limits = {"limits": {GPU: 1}}
+        for container, spec, words in [
+            ({"resources": {"limits": {GPU: 0.5}}}, {}, '"0.5" is not a whole number'),
+            ({"resources": {"requests": {GPU: "1500m"}}}, {}, '"1500m" is not a whole number'),
+            ({"resources": {"limit": {GPU: 1}}}, {}, "resources.limit: expected only"),
+            ({"resource": limits}, {}, "did you mean resources?"),
+            ({"Resources": limits}, {}, "did you mean resources?"),
+            (limits, {}, "put limits under resources"),
+            ({"limit": {GPU: 1}}, {}, "put limits under resources"),
+            ({"nodeSelector": {"a": "b"}}, {}, "put nodeSelector under the pod's spec"),
+            ({}, {"nodeselector": {"a": "b"}}, "did you mean nodeSelector?"),
+            ({}, {"toleration": []}, "did you mean tolerations?"),
+            ({}, {"nodeAffinity": {}}, "put nodeAffinity under affinity"),
+            ({}, {"resources": limits}, "only a container can ask for this"),
+        ]:
+            with self.subTest(container=container, spec=spec):
+                typed = pod("p", spec={"containers": [{"name": "c", **container}], **spec})
+                self.assert_refused(self.arguments(typed), "1.yaml: line 1: Pod default/p", words)
+
+    def test_any_other_unknown_key_is_a_warning(self):
+        typed = job("j", 1, spec={"paralellism": 2})
+        typed["spec"]["template"]["spec"]["containers"][0]["comand"] = ["true"]
+        self.assertEqual(self.plan(typed)["gangs"][0]["warnings"], [
+            '"comand" in a container is not a field that Muster knows',
+            "spec.paralellism is not a field of a Job that Muster knows"])
+
+    def test_what_a_server_has_accepted_may_have_newer_fields(self):
+        served = pod("p", spec={"priorityTier": 1, "volume": []})
+        served["metadata"]["resourceVersion"] = "7"
+        self.assertEqual(self.plan(served)["gangs"][0]["warnings"], [])
+
+    def test_whole_devices_may_be_spelled_any_way(self):
+        asking = [pod(f"p{index}", spec={"containers": [{"name": "c", "resources": {
+            "limits": {GPU: amount, "cpu": 0.5}}}]}) for index, amount in enumerate([8.0, "8000m"])]
+        self.assertEqual(self.decisions(asking), {"p0": "Admit", "p1": "Admit"})
+
+    def test_other_kinds_are_listed_and_the_jobs_among_them_are_planned(self):
+        def other(api_version, kind, **fields):
+            return {"apiVersion": api_version, "kind": kind, "metadata": {"name": "x"}, **fields}
+
+        mixed = [other("v1", "ConfigMap", data={"train.sh": "{{ not a template }}"}),
+                 other("v1", "Service"), job("j", 2), other("v1", "Secret"), other("v1", "Service"),
+                 other("example.com/v1", "Trainer", spec={"template": {"spec": pod_spec()}})]
+        plan = self.plan("".join(f"--- {json.dumps(one)}\n" for one in mixed))
+        self.assertEqual([gang["decision"] for gang in plan["gangs"]], ["Admit"])
+        self.assertEqual([(one["kind"], one["count"], one["holdsPods"]) for one in plan["skipped"]],
+                         [("ConfigMap", 1, False), ("Service", 2, False), ("Secret", 1, False),
+                          ("Trainer", 1, True)])
+
+    def test_all_gpu_jobs_makes_gangs_of_those_that_name_no_scheduler(self):
+        flags = ["--config", self.write("config.yaml", "gangs: {allGpuJobs: true}")]
+        named = job("named", 2, 1)
+        named["spec"]["template"]["spec"]["schedulerName"] = "other"
+        self.assertEqual(self.decisions(plain_job("j", 3)),
+                         {"j-0": "Admit", "j-1": "Admit", "j-2": "Wait"})
+        self.assertEqual(self.decisions(plain_job("j", 3), flags=flags), {"j": "Wait"})
+        self.assertEqual(set(self.decisions(plain_job("cpu", 2, 0), named, flags=flags)),
+                         {"cpu-0", "cpu-1", "named-0", "named-1"})
+
+    def test_all_gpu_jobs_leaves_a_namespace_alone_that_may_have_no_gangs(self):
+        closed = {"apiVersion": "v1", "kind": "Namespace",
+                  "metadata": {"name": "default", "annotations": {"muster.dev/gangs": "denied"}}}
+        self.assertEqual(self.decisions(POLICY % "enabled", closed, plain_job("j", 2)),
+                         {"j-0": "Admit", "j-1": "Admit"})
+
+    def test_a_cluster_policy_is_taken_for_that_switch(self):
+        plan = self.plan(plain_job("j", 3), POLICY % "enabled")
+        self.assertEqual([gang["minMember"] for gang in plan["gangs"]], [3])
+        self.assertEqual(plan["skipped"], [])
+        self.assertIn("gangs.allGpuJobs: true", *plan["warnings"])
+        self.assertEqual(len(self.decisions(plain_job("j", 3), POLICY % "disabled")), 3)
+        self.assert_refused(self.arguments(POLICY % "maybe"), "line 6", "enabled or disabled")
+
+    def test_a_real_cluster_policy_is_skipped(self):
+        real = POLICY.replace("scheduling", "driver").replace("gangScheduling", "enabled") % "true"
+        self.assertEqual([one["kind"] for one in self.plan(real)["skipped"]], ["ClusterPolicy"])
