@@ -49,7 +49,6 @@ static bool is_same_cause(const struct cause_count *a, const struct cause_count 
 static void write_cause(struct buffer *out, const struct cause_count *cause,
                         const struct topology *topology, const struct layout *layout)
 {
-    buffer_printf(out, "%d node%s by ", cause->nodes, plural(cause->nodes));
     if (cause->choice) {
         buffer_printf(out, "its %s", cause->choice->what);
         if (cause->choice->term_count == 1) {
@@ -65,6 +64,21 @@ static void write_cause(struct buffer *out, const struct cause_count *cause,
         buffer_printf(out, "its pin to %s %s", topology->levels[layout->pin_level].name,
                       layout->pin_domain);
     }
+}
+
+bool exclusions_write_cause(struct buffer *out, const struct topology *topology,
+                            const struct layout *layout, const struct shape *shape, int position)
+{
+    const struct node *node = topology->nodes[position];
+    struct cause_count cause = {0};
+
+    if (exclusions_within_pin(topology, layout, position)) {
+        if (node_admits(node, shape->rules))
+            return false;
+        cause = cause_on(node, shape->rules);
+    }
+    write_cause(out, &cause, topology, layout);
+    return true;
 }
 
 void exclusions_write(struct buffer *out, const struct topology *topology,
@@ -91,7 +105,8 @@ void exclusions_write(struct buffer *out, const struct topology *topology,
         causes[i].nodes++;
     }
     for (size_t i = 0; i < count; i++) {
-        buffer_add(out, i ? ", " : "; ruled out: ");
+        buffer_printf(out, "%s%d node%s by ", i ? ", " : "; ruled out: ", causes[i].nodes,
+                      plural(causes[i].nodes));
         write_cause(out, &causes[i], topology, layout);
     }
     if (causes[CAUSES_MAX].nodes)

@@ -11,6 +11,10 @@ struct topology;
 bool exclusions_within_pin(const struct topology *topology, const struct layout *layout,
                            int position);
 
+/* If the shape's rules or the pin keep it off a node, appends which, and returns true. */
+bool exclusions_write_cause(struct buffer *out, const struct topology *topology,
+                            const struct layout *layout, const struct shape *shape, int position);
+
 /* Appends "; ruled out: 2 nodes by the taint maint=yes:NoSchedule, ...", if any node is. */
 void exclusions_write(struct buffer *out, const struct topology *topology,
                       const struct layout *layout, const struct shape *shape, struct arena *arena);

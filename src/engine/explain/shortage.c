@@ -60,11 +60,10 @@ static int compare_amounts(const void *a, const void *b)
     return compare64(*(const int64_t *)a, *(const int64_t *)b);
 }
 
-/* Returns the least of a resource that any selection of the members asks for. */
-static int64_t least_wanted(const struct survey *survey, const char *resource)
+int64_t shortage_least_wanted(const struct demand *demand, const char *resource,
+                              struct arena *arena)
 {
-    const struct demand *demand = survey->demand;
-    int64_t *each = arena_alloc(survey->arena, demand->ready_count, sizeof(*each));
+    int64_t *each = arena_alloc(arena, demand->ready_count, sizeof(*each));
     int64_t total = 0;
 
     for (int i = 0; i < demand->ready_count; i++)
@@ -95,7 +94,7 @@ static void write_amount(struct survey *survey, const char *resource, int64_t va
 
 static bool write_if_short(struct survey *survey, const char *resource)
 {
-    int64_t wanted = least_wanted(survey, resource);
+    int64_t wanted = shortage_least_wanted(survey->demand, resource, survey->arena);
     int64_t left = total_free(survey, resource, 1);
 
     if (wanted <= left)
