@@ -4,6 +4,7 @@
 
 #include "api/groups.h"
 #include "api/pods.h"
+#include "base/arena.h"
 #include "base/buffer.h"
 #include "base/json_writer.h"
 #include "base/timestamp.h"
@@ -174,6 +175,13 @@ static void write_waiting(struct json_writer *json, const struct pod_record *rec
     json_close_object(json);
 }
 
+/* Where the condition's reason has to be Unschedulable, Muster's own begins the message. */
+static const char *pod_message(struct arena *arena, enum reason cause, const char *message)
+{
+    return reason_wants_nodes(cause) ? arena_printf(arena, "%s: %s", reason_name(cause), message)
+                                     : message;
+}
+
 bool status_patch_pod(struct arena *arena, const struct pod *pod, const struct standing *standing,
                       struct patch *patch)
 {
@@ -183,7 +191,7 @@ bool status_patch_pod(struct arena *arena, const struct pod *pod, const struct s
     enum reason cause = own->reason ? own->reason : standing->reason;
     const char *given = own->reason ? own->message : standing->message;
     const char *reason = reason_wants_nodes(cause) ? "Unschedulable" : reason_name(cause);
-    const char *message = given ? given : "";
+    const char *message = pod_message(arena, cause, given ? given : "");
     struct buffer body = {0};
     struct json_writer json = {.out = &body};
 

@@ -7,6 +7,8 @@ extern const struct command install_command;
 extern const struct command run_command;
 extern const struct command plan_command;
 extern const struct command simulate_command;
+extern const struct command queue_command;
+extern const struct command explain_command;
 extern const struct command snapshot_command;
 extern const struct command hold_command;
 extern const struct command release_command;

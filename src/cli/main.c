@@ -11,6 +11,8 @@
 static const struct command *const commands[] = {
     &run_command,
     &plan_command,
+    &queue_command,
+    &explain_command,
     &hold_command,
     &release_command,
     &requeue_command,

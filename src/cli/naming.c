@@ -2,6 +2,7 @@
 
 #include <string.h>
 
+#include "base/arena.h"
 #include "base/buffer.h"
 #include "base/error.h"
 #include "base/spelling.h"
@@ -149,4 +150,13 @@ struct gang *gang_query_answer(const struct cluster *cluster, struct gang_query 
     list_free(&found);
     buffer_free(&prefix);
     return gang;
+}
+
+const char *gang_query_namespace(struct arena *arena, const char *typed)
+{
+    const char *slash = strchr(typed, '/');
+
+    if (!slash || slash == typed || strchr(slash + 1, '/'))
+        return NULL;
+    return arena_strndup(arena, typed, (size_t)(slash - typed));
 }

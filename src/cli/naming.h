@@ -4,6 +4,7 @@
 
 #include <stdbool.h>
 
+struct arena;
 struct cluster;
 struct error;
 struct gang;
@@ -17,3 +18,6 @@ struct gang_query {
 /* Returns the one gang that is meant; or NULL, naming the candidates or the nearest. */
 struct gang *gang_query_answer(const struct cluster *cluster, struct gang_query query,
                                struct error *err);
+
+/* Returns the namespace of NAMESPACE/NAME, in `arena`; or NULL for anything else. */
+const char *gang_query_namespace(struct arena *arena, const char *typed);

@@ -198,6 +198,11 @@ bool world_is_forbidden(const struct world *world)
     return world->remote && remote_status(world->remote) == STATUS_FORBIDDEN;
 }
 
+bool world_may_be_tenants(const struct world *world)
+{
+    return world->as_leader && world_is_forbidden(world);
+}
+
 const char *world_namespace(const struct world *world, const struct arguments *arguments)
 {
     if (argument_given(arguments, "all-namespaces"))
@@ -210,6 +215,7 @@ enum exit_status world_load_as_tenant(struct world *world, const char *namespace
 {
     store_destroy(world->store);
     world->warnings.count = 0;
+    world->as_tenant = true;
 
     struct surveyor surveyor = begin_store(world);
 
@@ -220,6 +226,9 @@ enum exit_status world_load_as_tenant(struct world *world, const char *namespace
     }
     apply_home(world);
     store_sync(world->store);
+    list_add(&world->warnings,
+             (void *)"you may not read the whole cluster, so this is what Muster last wrote on "
+                     "your gangs");
     return EXIT_DONE;
 }
 
@@ -236,17 +245,39 @@ static void warn_of_empty_windows(struct world *world)
     }
 }
 
+struct engine *world_engine(struct world *world)
+{
+    if (!world->engine) {
+        world->engine = engine_create(world->cluster, &world->config.settings, !world->as_leader);
+        home_restore(&world->home, world->engine);
+    }
+    return world->engine;
+}
+
 void world_decide(struct world *world)
 {
     double began = seconds_on(CLOCK_MONOTONIC);
 
-    world->engine = engine_create(world->cluster, &world->config.settings, !world->as_leader);
-    home_restore(&world->home, world->engine);
     do
-        world->plan = engine_round(world->engine, world->now);
+        world->plan = engine_round(world_engine(world), world->now);
     while (world->as_leader && world->plan->unfinished);
     world->schedule_seconds = seconds_on(CLOCK_MONOTONIC) - began;
     warn_of_empty_windows(world);
+}
+
+void world_warn(struct world *world)
+{
+    const struct list *skipped = store_skipped(world->store);
+
+    for (size_t i = 0; i < skipped->count; i++) {
+        const struct skipped_kind *kind = skipped->items[i];
+
+        if (kind->holds_pods)
+            list_add(&world->warnings,
+                     arena_printf(world->arena, "skipped %zu %s (%s), whose pods are not counted",
+                                  kind->count, kind->kind, kind->api_version));
+    }
+    command_warn(&world->warnings);
 }
 
 void world_free(struct world *world)

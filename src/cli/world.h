@@ -45,6 +45,7 @@ struct world {
     struct config config;
     int64_t now;
     bool as_leader;
+    bool as_tenant;
     struct cluster *cluster;
     struct store *store;
     struct list warnings; /* Texts, for the user. */
@@ -67,13 +68,24 @@ bool world_is_forbidden(const struct world *world);
  * cluster, that is the default. */
 const char *world_namespace(const struct world *world, const struct arguments *arguments);
 
-/* After a load that was forbidden, loads what a tenant may read of `namespace`, or with NULL of
+/* Returns whether the load was forbidden, and no manifests were to go on top, so that a tenant's
+ * view will do. */
+bool world_may_be_tenants(const struct world *world);
+
+/* After such a load, loads what a tenant may read of `namespace`, or with NULL of
  * all. That gives gangs and what the leader wrote on them, but nothing to decide on. */
 enum exit_status world_load_as_tenant(struct world *world, const char *namespace,
                                       struct error *err);
 
-/* Makes an engine, gives it the records, and runs one round. It changes nothing in the cluster. */
+/* Returns the engine, which the first call makes and gives the records. */
+struct engine *world_engine(struct world *world);
+
+/* Has it run one round. That changes nothing in the cluster. */
 void world_decide(struct world *world);
+
+/* Writes the warnings to standard error, with one for each kind of manifest that seems to hold pods
+ * and was skipped. */
+void world_warn(struct world *world);
 
 /* Frees all of it. */
 void world_free(struct world *world);

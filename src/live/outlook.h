@@ -13,3 +13,6 @@ void outlook_update(struct expected_start *told, struct expected_start expected)
 /* Returns `message`, followed by what the gang is told, in `arena`. */
 const char *outlook_append(struct arena *arena, const char *message,
                            const struct expected_start *told);
+
+/* Undoes that: returns the message, in `arena`, and sets `*told`, whose place is 1 or 0. */
+const char *outlook_split(struct arena *arena, const char *text, struct expected_start *told);

@@ -72,16 +72,12 @@ static void list_ahead(struct dossier *dossier)
 static void list_queues(struct dossier *dossier)
 {
     const struct roll *roll = dossier->roll;
-    const char *key = dossier->entry.gang->facts.queue_key;
+    const struct queue_view *queue = roll_find_queue(roll, roll_entry_queue_key(&dossier->entry));
 
     dossier->queues = arena_alloc(dossier->arena, roll->queue_count, sizeof(*dossier->queues));
-    for (key = key ? key : QUEUE_DEFAULT; key && dossier->queue_count < roll->queue_count;) {
-        int index = engine_find_queue(roll->engine, key);
-
-        if (index < 0)
-            break;
-        dossier->queues[dossier->queue_count++] = roll->queues[index];
-        key = roll->queues[index].parent;
+    while (queue && dossier->queue_count < roll->queue_count) {
+        dossier->queues[dossier->queue_count++] = *queue;
+        queue = roll_find_queue(roll, queue->parent);
     }
 }
 

@@ -23,8 +23,8 @@ struct dossier {
     const char *crossing; /* "crosses 2 racks (r1, r2) in spine s1", or NULL. */
     const char *why_crossed;
     struct inquiry inquiry;
-    struct reservation held; /* If it is the gang's own, or keeps it waiting. */
-    struct list ahead;       /* The entries before it in line. */
+    struct reservation held;   /* If it is the gang's own, or keeps it waiting. */
+    struct list ahead;         /* The entries before it in line. */
     struct queue_view *queues; /* Its own, and then each parent. */
     size_t queue_count;
     struct suggestions suggestions; /* For the caller to set. */

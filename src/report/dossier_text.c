@@ -112,8 +112,9 @@ static void add_held_room(struct page *page)
 
     add_fact(page, "Held room",
              arena_printf(page->arena, "on %zu node%s, for %s%s%s", held->node_count,
-                          plural((int64_t)held->node_count), is_own ? "it" : holder->namespace,
-                          is_own ? "" : "/", is_own ? "" : holder->name));
+                          plural((int64_t)held->node_count),
+                          is_own ? "this gang" : holder->namespace, is_own ? "" : "/",
+                          is_own ? "" : holder->name));
 }
 
 static void write_standing(struct page *page)
@@ -130,8 +131,9 @@ static void write_standing(struct page *page)
     buffer_add(page->out, "\n");
     write_line(page, INK_PLAIN, entry->said.message);
     buffer_add(page->out, "\n");
-    add_fact(page, "Queue",
-             arena_printf(page->arena, "%s, priority %d", roll_entry_queue(entry), facts->priority));
+    add_fact(
+        page, "Queue",
+        arena_printf(page->arena, "%s, priority %d", roll_entry_queue(entry), facts->priority));
     add_size(page);
     add_times(page);
     if (page->dossier->held.gang)
@@ -228,7 +230,7 @@ static const char *lack_of(const struct page *page, const struct sieve *sieve, i
 
 static void write_domains(struct page *page, const struct inquiry *inquiry)
 {
-    static const char *const headings[] = {"LEVEL", "BEST",           "HAS ROOM FOR",
+    static const char *const headings[] = {"LEVEL", "BEST",          "HAS ROOM FOR",
                                            "LACKS", "MOST IF EMPTY", NULL};
 
     begin_section(page, "The best domains");

@@ -22,9 +22,10 @@ static struct list planned_pods(struct arena *arena, const struct gang *gang)
     return pods;
 }
 
-/* Returns whether the gang only seems to wait: its pods are being deleted, or are over for good. */
-static bool is_past(const struct gang *gang)
+bool gang_is_past(const struct gang *gang)
 {
+    if (engine_state(gang) == GANG_ENDED)
+        return true;
     for (size_t i = 0; i < gang->pods.count; i++) {
         const struct pod *pod = gang->pods.items[i];
 
@@ -52,7 +53,7 @@ struct plan_report plan_report_make(struct arena *arena, struct cluster *cluster
     for (size_t i = 0; i < gangs.count; i++) {
         struct gang *gang = gangs.items[i];
 
-        if (engine_state(gang) == GANG_ENDED || is_past(gang))
+        if (gang_is_past(gang))
             continue;
         report.gangs[report.gang_count++] = (struct gang_report){
             .gang = gang,

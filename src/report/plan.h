@@ -23,6 +23,10 @@ struct plan_report {
     size_t gang_count;
 };
 
+/* Returns whether a gang has ended, or only seems to wait: its pods are being deleted, or are over
+ * for good. */
+bool gang_is_past(const struct gang *gang);
+
 /* Explains every gang after the round that gave `plan`. The report lives in `arena`. */
 struct plan_report plan_report_make(struct arena *arena, struct cluster *cluster,
                                     struct engine *engine, const struct plan *plan);

@@ -2,6 +2,7 @@
 
 #include <limits.h>
 #include <stdlib.h>
+#include <string.h>
 
 #include "base/arena.h"
 #include "base/number.h"
@@ -78,7 +79,6 @@ struct roll roll_call(struct arena *arena, struct cluster *cluster, struct engin
         .cluster = cluster,
         .engine = engine,
         .entries = arena_alloc(arena, cluster->gangs.count, sizeof(*roll.entries)),
-        .queue_count = engine_queue_count(engine),
     };
 
     for (size_t i = 0; i < cluster->gangs.count; i++) {
@@ -87,9 +87,6 @@ struct roll roll_call(struct arena *arena, struct cluster *cluster, struct engin
         if (!gang_is_past(gang))
             roll.entries[roll.entry_count++] = roll_entry_make(arena, cluster, engine, gang);
     }
-    roll.queues = arena_alloc(arena, roll.queue_count, sizeof(*roll.queues));
-    for (size_t i = 0; i < roll.queue_count; i++)
-        roll.queues[i] = engine_queue(engine, i, arena);
     roll_sort(&roll);
     return roll;
 }
@@ -133,7 +130,7 @@ bool roll_entry_waits(const struct roll_entry *entry)
     return entry->said.decision == DECISION_WAIT || entry->said.decision == DECISION_PREEMPT;
 }
 
-const char *roll_entry_state(const struct roll_entry *entry)
+const char *roll_state_name(enum decision decision)
 {
     static const char *const names[] = {
         [DECISION_WAIT] = "Waiting",       [DECISION_ADMIT] = "Starting",
@@ -141,12 +138,32 @@ const char *roll_entry_state(const struct roll_entry *entry)
         [DECISION_RELEASE] = "Stopping",
     };
 
-    return engine_state(entry->gang) == GANG_ENDED ? "Ended" : names[entry->said.decision];
+    return names[decision];
+}
+
+const char *roll_entry_state(const struct roll_entry *entry)
+{
+    return engine_state(entry->gang) == GANG_ENDED ? "Ended"
+                                                   : roll_state_name(entry->said.decision);
 }
 
 const char *roll_entry_queue(const struct roll_entry *entry)
 {
     return entry->gang->facts.queue ? entry->gang->facts.queue : QUEUE_DEFAULT;
+}
+
+const char *roll_entry_queue_key(const struct roll_entry *entry)
+{
+    return entry->gang->facts.queue_key ? entry->gang->facts.queue_key : QUEUE_DEFAULT;
+}
+
+const struct queue_view *roll_find_queue(const struct roll *roll, const char *key)
+{
+    for (size_t i = 0; key && i < roll->queue_count; i++) {
+        if (strcmp(roll->queues[i].key, key) == 0)
+            return &roll->queues[i];
+    }
+    return NULL;
 }
 
 enum ink roll_entry_ink(const struct roll_entry *entry)

@@ -51,11 +51,20 @@ void roll_sort(struct roll *roll);
 /* Returns whether the gang has still to get its nodes. */
 bool roll_entry_waits(const struct roll_entry *entry);
 
-/* Returns "Running", "Starting", "Stopping", "Preempting", "Waiting" or "Ended". */
+/* Returns "Running", "Starting", "Stopping", "Preempting" or "Waiting". */
+const char *roll_state_name(enum decision decision);
+
+/* Returns the gang's state by that name, or "Ended". */
 const char *roll_entry_state(const struct roll_entry *entry);
 
 /* Returns the name of the gang's queue, as its owner wrote it. */
 const char *roll_entry_queue(const struct roll_entry *entry);
+
+/* Returns that queue's key. */
+const char *roll_entry_queue_key(const struct roll_entry *entry);
+
+/* Returns the queue with this key, which may be NULL; or NULL. */
+const struct queue_view *roll_find_queue(const struct roll *roll, const char *key);
 
 /* Returns the colour of its state: bad if waiting alone will not start it. */
 enum ink roll_entry_ink(const struct roll_entry *entry);

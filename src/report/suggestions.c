@@ -24,7 +24,7 @@ enum {
 };
 
 /* The time limits that are tried, in minutes. */
-static const int limits[] = {5,   10,  15,  20,  30,  45,   60,   90,   120,  180,  240,  300,
+static const int limits[] = {5,   10,  15,  20,  30,   45,   60,   90,   120,  180,  240,  300,
                              360, 480, 600, 720, 1080, 1440, 2160, 2880, 4320, 5760, 7200, 10080};
 
 /* How near an outcome is to a start. Each includes those after it. */

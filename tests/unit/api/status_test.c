@@ -18,8 +18,9 @@
 #define OF_VOLCANO "annotations: {scheduling.k8s.io/group-name: g}"
 #define OF_COSCHEDULING "labels: {scheduling.x-k8s.io/pod-group: g}"
 #define RUNNING MEMBER(OF_VOLCANO, "nodeName: n", "phase: Running")
-#define WAITING(reason)                                                                            \
-    "conditions: [{type: PodScheduled, status: 'False', reason: " reason ", message: why}]"
+#define WAITING(reason, message)                                                                   \
+    "conditions: [{type: PodScheduled, status: 'False', reason: " reason ", message: '" message    \
+    "'}]"
 
 struct row {
     const char *name;
@@ -139,15 +140,15 @@ static void test_pods(void **state)
          "status "
          "{\"metadata\":{\"uid\":\"u\",\"resourceVersion\":\"7\"},\"status\":{\"conditions\":[{"
          "\"type\":\"PodScheduled\","
-         "\"status\":\"False\",\"reason\":\"Unschedulable\",\"message\":\"why\","
+         "\"status\":\"False\",\"reason\":\"Unschedulable\",\"message\":\"NeverFits: why\","
          "\"lastTransitionTime\":" NOON "}]}}"},
-        {"they would not", MEMBER(OF_VOLCANO, "", WAITING("Unschedulable")),
+        {"they would not", MEMBER(OF_VOLCANO, "", WAITING("Unschedulable", "why")),
          REASON_WAITING_FOR_PODS, "\"WaitingForPods\",\"message\":\"why\"}"},
         {"nor a pod without its volume",
          MEMBER(OF_VOLCANO, "volumes: [{persistentVolumeClaim: {claimName: c}}]", ""),
          REASON_NEVER_FITS, "\"VolumeUnavailable\""},
-        {"says so already", MEMBER(OF_VOLCANO, "", WAITING("Unschedulable")), REASON_FRAGMENTED,
-         NULL},
+        {"says so already", MEMBER(OF_VOLCANO, "", WAITING("Unschedulable", "Fragmented: why")),
+         REASON_FRAGMENTED, NULL},
         {"gated", MEMBER(OF_VOLCANO, "schedulingGates: [{name: a}]", ""), REASON_SCHEDULING_GATED,
          NULL},
         {"bound", RUNNING, REASON_FRAGMENTED, NULL},

@@ -1,0 +1,101 @@
+import json
+
+from tests.cli.case import CommandTest
+from tests.cli.scenery import NOON, as_list, busy, gang, racks
+from tools.controlplane.objects import GPU, RACK, job, node
+
+
+class ExplainTest(CommandTest):
+    def text(self, name, cluster, *flags, **options):
+        return self.muster("explain", name, "-f", "-", "--now", NOON, *flags, given=cluster,
+                           **options)
+
+    def explain(self, name, cluster):
+        return json.loads(self.text(name, cluster, "-o", "json").stdout)
+
+    def suggested(self, name, cluster):
+        return [(one["changes"], one["decision"])
+                for one in self.explain(name, cluster)["suggestions"]]
+
+    def test_says_what_is_missing_without_any_nodes(self):
+        shown = self.text("train", as_list([job("train", 8, 2)])).stdout
+        self.assertRegex(shown, rf"{GPU} +16 +0 +0 +16\n")
+        self.assertIn("There are no nodes. It needs room for 8 such pods.", shown)
+
+    def test_counts_each_node_under_one_constraint(self):
+        nodes = [node(f"n{index}", 4 if index == 4 else 8, {"pool": "b" if index < 2 else "a"})
+                 for index in range(8)]
+        nodes[2]["spec"] = {"taints": [{"key": "maint", "value": "yes", "effect": "NoSchedule"}]}
+        shy = {"podAntiAffinity": {"requiredDuringSchedulingIgnoredDuringExecution": [{
+            "labelSelector": {"matchLabels": {"muster.dev/gang": "noisy"}},
+            "topologyKey": "kubernetes.io/hostname"}]}}
+        found = self.explain("a", as_list(
+            nodes, gang("full", 1, 1, on=["n3"]), gang("noisy", 1, 0, on=["n5"]),
+            gang("a", 3, spec={"nodeSelector": {"pool": "a"}, "affinity": shy})))
+        [sieve] = found["constraints"]
+        self.assertEqual({one["by"]: one["nodes"] for one in sieve["ruledOut"]}, {
+            "its node selector pool=a": 2, "the taint maint=yes": 1,
+            f"having less than 8 {GPU} free": 1, f"having less than 8 {GPU} in all": 1,
+            "anti-affinity to pod default/noisy-0 over kubernetes.io/hostname": 1})
+        self.assertEqual([sieve[key] for key in ("nodes", "left", "room", "needs")], [8, 2, 2, 3])
+        self.assertEqual(found["supply"][0],
+                         {"resource": GPU, "needs": 24, "free": 35, "total": 36})
+
+    def test_names_the_best_domain_and_who_has_its_room(self):
+        found = self.explain("large", busy())
+        self.assertEqual(found["bestDomains"][0], {"level": "rack", "name": "r1", "required": True,
+                                                   "room": 1, "lacks": 1, "mostIfEmpty": 2})
+        self.assertEqual([(one["name"], one["amount"], one["until"]) for one in found["occupants"]],
+                         [("short", 8, "2026-01-15T13:00:00Z")])
+        self.assertEqual(found["heldRoom"]["nodes"], ["r1-0", "r1-1"])
+        self.assertEqual(found["ahead"], [])
+
+    def test_names_who_is_ahead(self):
+        shown = self.text("late", busy()).stdout
+        self.assertIn("ruled out by the room that is held for default/large", shown)
+        self.assertRegex(shown, r"Who is ahead\n.*\n  default/large .*13:00:00Z \(in 1h\)")
+
+    def test_suggests_the_mildest_changes_that_work(self):
+        self.assertEqual(self.suggested("late", busy()), [
+            ({"time-limit": "1h"}, "Admit"), ({"min-members": "1"}, "Admit")])
+        # With a minimum of 1 it would fit, but would come after `late` in the order.
+        self.assertEqual(self.suggested("large", busy()),
+                         [({"topology-required": "spine"}, "Admit")])
+
+    def test_each_suggestion_holds_when_it_is_followed(self):
+        notes = {"topology-required": "rack", "exclusive": "true"}
+        found = self.suggested("late", busy(gang("late", 2, at="11:55", **notes)))
+        self.assertIn(({"topology-required": "spine", "time-limit": "1h"}, "Admit"), found)
+        for changes, decision in found:
+            with self.subTest(changes):
+                followed = busy(gang("late", 2, at="11:55", **(notes | changes)))
+                self.assertEqual(self.explain("late", followed)["decision"], decision)
+
+    def test_suggests_how_to_fit_at_all(self):
+        cluster = as_list(racks(r1=3), gang("full", 3, at="11:00", on=["r1-0", "r1-1", "r1-2"]),
+                          gang("a", 5))
+        self.assertEqual(self.suggested("a", cluster), [({"min-members": "3"}, "Wait")])
+        self.assertIn("No change to its", self.text("b", as_list(
+            racks(r1=1), gang("full", 1, at="11:00", on=["r1-0"]), gang("b", 1))).stdout)
+
+    def test_says_why_a_gang_crosses(self):
+        flat = [node(f"{rack}-{index}", labels={RACK: rack}) for rack in "ab" for index in (0, 1)]
+        first = gang("first", 2, 1, at="10:00", on=["a-1", "b-1"])
+        later = gang("later", 2, 1, at="11:59", on=["a-1", "b-1"])
+        for others, nodes, want in [
+                ([], ["a-0", "a-1", "b-0"], "even empty, the largest has room for 2 of its 3"),
+                (first, ["a-0", "b-0"], "there first, the best, a, holds 1 of its 2"),
+                (later, ["a-0", "b-0"], "rack a has the resources for it")]:
+            with self.subTest(want):
+                found = self.explain("x", as_list(flat, others, gang("x", len(nodes), on=nodes)))
+                self.assertEqual(found["crossing"], "crosses 2 racks (a, b)")
+                self.assertIn(want, found["whyCrossed"])
+                self.assertEqual([pod["node"] for pod in found["pods"]], nodes)
+
+    def test_names(self):
+        twins = as_list(gang("train", 1, namespace="a"), gang("train", 1, namespace="b"))
+        self.assertIn("a/train, b/train", self.text("train", twins, status=2).stderr)
+        self.assertIn("did you mean a/train?", self.text("trian", twins, status=2).stderr)
+        for words in (["b/train"], ["train", "-n", "b"], ["b/train-0"]):
+            with self.subTest(words):
+                self.assertRegex(self.text(words[0], twins, *words[1:]).stdout, "^b/train: ")
