@@ -182,11 +182,25 @@ static void follow_node_groups(struct group *group, const char *queue_key)
     group->wide = NULL;
 }
 
+static void narrow_outline(struct group *group, struct gang_outline *outline)
+{
+    if (!group->node_groups || !outline->set_count)
+        return;
+
+    struct member_set *sets =
+        arena_copy(group->facts, outline->sets, outline->set_count, sizeof(*sets));
+
+    for (size_t i = 0; i < outline->set_count; i++)
+        sets[i].shape = group_narrow(group, sets[i].shape);
+    outline->sets = sets;
+}
+
 static void update_gang(struct group *group, const struct declaration *declaration)
 {
     struct gang_facts facts = gang_facts_derive(group, declaration, group->facts);
 
     follow_node_groups(group, facts.queue_key);
+    narrow_outline(group, &facts.outline);
     if (group->gang && strcmp(group->gang->facts.key, facts.key) == 0)
         cluster_update_gang(group->store->cluster, group->gang, &facts);
     else

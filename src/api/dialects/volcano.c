@@ -5,12 +5,14 @@
 #include <string.h>
 
 #include "api/groups.h"
+#include "api/guess.h"
 #include "api/pods.h"
 #include "api/requests.h"
 #include "api/status.h"
 #include "api/take_over.h"
 #include "base/arena.h"
 #include "base/json.h"
+#include "base/number.h"
 
 enum {
     ROLES_MAX = 1024
@@ -70,6 +72,19 @@ static void read_roles(const struct reading *reading, struct declaration *declar
     declaration_set_roles(declaration, roles, count);
 }
 
+/* A tenant can write a PodGroup's status, so only a plan believes that the group was let in. */
+static void read_outline(const struct reading *reading, struct group_record *group)
+{
+    struct declaration *declaration = &group->declaration;
+
+    if (strcmp(group->status.phase, "Completed") == 0)
+        return;
+    declaration->outline =
+        outline_guess(reading, &declaration->min_resources, (int)max64(declaration->minimum, 1));
+    if (reading->store->mode == STORE_PLAN && strcmp(group->status.phase, "Inqueue") == 0)
+        declaration->outline.let_in = reading->record->created;
+}
+
 static bool read_group(const struct reading *reading)
 {
     static const char *const known[] = {
@@ -97,6 +112,7 @@ static bool read_group(const struct reading *reading)
             "segment-size and " NOTE_PREFIX "segment-level");
     group_record_check_spec(reading, known);
     group_status_read(reading, &group->status);
+    read_outline(reading, group);
     return true;
 }
 
