@@ -48,11 +48,9 @@ static void test_what_is_not_honoured_is_reported(void **state)
                       "gangs: {queues: [a], defaults: {checkpoint-grace: 2h, spread: rack}}\n");
 
     (void)state;
-    assert_int_equal(config.warning_count, 3);
-    assert_string_equal(config.warnings[0],
-                        "preemption.victims is not honoured, and has no effect");
-    expect_part("queues", config.warnings[1], "gangs.queues is");
-    expect_part("defaults", config.warnings[2], "gangs.defaults.checkpoint-grace is");
+    assert_int_equal(config.warning_count, 1);
+    assert_string_equal(config.warnings[0], "gangs.queues is not honoured, and has no effect");
+    assert_int_equal(config.settings.preemption.victims, VICTIMS_NONE);
     arena_destroy(arena);
 }
 

@@ -281,14 +281,11 @@ static void test_notes(void **state)
         {"half a segment", GROUP("muster.dev/segment-size: 4", ""),
          "g min=1 segment=4 Invalid(muster.dev/segment-size needs muster.dev/segment-level) []"},
         {"what is not honoured",
-         GROUP("muster.dev/topology-requierd: rack", "")
-             MEMBER("p", "muster.dev/checkpoint-grace: 2h")
-                 MEMBER("q", "muster.dev/checkpoint-grace: 3h, muster.dev/bound-at: x"),
-         "g min=1 warning(muster.dev/checkpoint-grace is not honoured, and has no effect) "
-         "warning(muster.dev/topology-requierd is not an annotation that Muster knows) [p q]"},
-        {"a queue", GROUP("", "queue: a"),
-         "g min=1 queue=a warning(the queue \"a\" is not honoured: all gangs wait in one line, "
-         "without quotas) []"},
+         GROUP("muster.dev/topology-requierd: rack", "") MEMBER("p", "")
+             MEMBER("q", "muster.dev/bound-at: x"),
+         "g min=1 warning(muster.dev/topology-requierd is not an annotation that Muster knows) [p "
+         "q]"},
+        {"a queue", GROUP("", "queue: a"), "g min=1 queue=a []"},
         {"what would misplace it", GROUP("kueue.x-k8s.io/podset-slice-required-topology: r", ""),
          "g min=1 Invalid(kueue.x-k8s.io/podset-slice-required-topology is \"r\", which Muster "
          "does not support) []"},
