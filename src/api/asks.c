@@ -96,6 +96,8 @@ static struct ask ask_of_templates(struct group group, const struct declaration 
             .kind = &kinds[KIND_POD], .namespace = group.namespace, .name = "", .uid = ""};
         pods[i].spec = templates->sets[i].spec;
         pods[i].spec.job = (struct job_link){0};
+        pods[i].spec.deadline.after =
+            time_earlier(pods[i].spec.deadline.after, templates->deadline);
         pods[i].shape = pods[i].spec.shape;
         list_add(&group.members, &pods[i]);
     }

@@ -1,11 +1,13 @@
 /* From a group, its declaration and its members to the facts of its gang. */
 #include <limits.h>
 
+#include "api/allotments.h"
 #include "api/asks.h"
 #include "api/classes.h"
 #include "api/groups.h"
 #include "api/pods.h"
 #include "api/rules.h"
+#include "api/templates.h"
 #include "base/arena.h"
 #include "base/intern.h"
 #include "base/number.h"
@@ -190,7 +192,7 @@ static void declare_facts(struct group *group, const struct declaration *declara
     if (group->store->mode == STORE_PLAN && !facts->minimum_excludes_succeeded)
         facts->succeeded = declaration->succeeded;
     facts->closed = declaration->closed;
-    facts->outline = declaration->outline;
+    facts->outline = templates_outline(group->store, declaration, findings->arena);
     facts->rules = ruling.rules;
     facts->timing = ruling.timing;
     facts->manners = ruling.manners;
@@ -227,5 +229,6 @@ struct gang_facts gang_facts_derive(struct group *group, const struct declaratio
                          group->link.name,
                          group->store->mode == STORE_PLAN ? "was not given" : "does not exist"),
         };
+    allotment_apply(group, &facts, arena);
     return facts;
 }

@@ -2,6 +2,7 @@
 
 #include <string.h>
 
+#include "api/allotments.h"
 #include "api/classes.h"
 #include "api/pods.h"
 #include "api/queues.h"
@@ -215,6 +216,7 @@ static void derive_group(struct store *store, struct group *group)
 
     if (group->facts)
         list_add(&store->old_arenas, group->facts);
+    allotment_withdraw(group);
     group->stale = false;
     group->object = room.object;
     group->served = has_served_member(group);

@@ -25,6 +25,8 @@ struct group {
     const struct shape *wide;             /* What group_narrow() was last given, */
     const struct shape *narrow;           /* and what it made of that. */
     struct ask ask;                       /* Zeroed in a namespace without guards. */
+    struct allotment *allotment;          /* NULL unless it lacks pods, under a ResourceQuota. */
+    const char *last_refusal; /* That of its last allotment, while it is being derived. */
     bool status_is_stale;
     size_t status_index; /* Among the store's stale statuses. */
 };

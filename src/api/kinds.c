@@ -7,11 +7,13 @@
 #include "api/dialects/dialect.h"
 #include "api/hypernodes.h"
 #include "api/jobs/jobs.h"
+#include "api/limit_ranges.h"
 #include "api/nodes.h"
 #include "api/pods.h"
 #include "api/provisioning.h"
 #include "api/queues.h"
 #include "api/reservations.h"
+#include "api/resource_quotas.h"
 #include "api/storage_classes.h"
 #include "api/take_over.h"
 #include "api/volumes.h"
@@ -82,7 +84,31 @@ const struct kind kinds[KIND_COUNT] = {
         .group = "node.k8s.io",
         .versions = {"v1"},
         .plural = "runtimeclasses",
+        .watched = true,
+        .rights = {{.verbs = FOLLOW}},
         .type = &runtime_class_type,
+    },
+    {
+        .id = KIND_LIMIT_RANGE,
+        .name = "LimitRange",
+        .group = "",
+        .versions = {"v1"},
+        .plural = "limitranges",
+        .namespaced = true,
+        .watched = true,
+        .rights = {{.verbs = FOLLOW}},
+        .type = &limit_range_type,
+    },
+    {
+        .id = KIND_RESOURCE_QUOTA,
+        .name = "ResourceQuota",
+        .group = "",
+        .versions = {"v1"},
+        .plural = "resourcequotas",
+        .namespaced = true,
+        .watched = true,
+        .rights = {{.verbs = FOLLOW}},
+        .type = &resource_quota_type,
     },
     {
         .id = KIND_CLAIM,

@@ -1,12 +1,13 @@
 /* From a pod's record to the model's pod. */
 #include <string.h>
 
-#include "api/classes.h"
+#include "api/allotments.h"
 #include "api/groups.h"
 #include "api/jobs/jobs.h"
 #include "api/pods.h"
 #include "api/runs.h"
 #include "api/take_over.h"
+#include "api/templates.h"
 #include "base/arena.h"
 
 bool scheduler_is_own(const struct store *store, const char *scheduler)
@@ -69,6 +70,7 @@ static void constrain(struct store *store, struct pod_record *pod)
 {
     const struct pod_spec *spec = &pod->spec;
     bool placed_here = is_placed_here(store, pod);
+    bool has_defaults = spec->sizes && store_count(store, &kinds[KIND_LIMIT_RANGE]) > 0;
     bool waits = placed_here && !pod->node;
     const struct job_record *suspended = waits ? job_holding_back(store, pod) : NULL;
     bool hindered = waits && (pod->record.fault || spec->device_claim || spec->gate || suspended);
@@ -76,14 +78,13 @@ static void constrain(struct store *store, struct pod_record *pod)
     pod->shape = spec->shape;
     pod->mounts = (struct mounts){0};
     pod->obstacle = (struct obstacle){0};
-    if (!hindered && !spec->runtime_class && !spec->claims.count)
+    if (!hindered && !spec->runtime_class && !spec->claims.count && !has_defaults)
         return;
 
     struct arena *arena = record_renew(store, &pod->record);
     struct obstacle of_volumes = mounts_derive(store, arena, pod);
 
-    if (spec->runtime_class)
-        pod->shape = runtime_class_apply(store, arena, pod->shape, spec->runtime_class);
+    pod->shape = template_complete(store, pod->record.namespace, spec, arena).shape;
     if (placed_here)
         pod->shape = mounts_narrow(store, arena, &pod->mounts, pod->shape);
     if (waits)
@@ -105,6 +106,7 @@ void pod_derive(struct store *store, struct record *record)
     pod->served = scheduler_is_own(store, scheduler) ||
                   (take_over_of_scheduler(scheduler) & store->take_over);
     constrain(store, pod);
+    allotments_outdate(store, record);
 
     struct link link = pod_resolve_link(store, pod);
 
@@ -202,6 +204,7 @@ void pod_forget(struct store *store, struct record *record)
     struct pod_record *pod = (struct pod_record *)record;
 
     unpublish(store, pod);
+    allotments_outdate(store, record);
     runs_forget_pod(store, pod);
     handshake_forget(store, pod);
     group_move(pod, NULL);

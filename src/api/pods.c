@@ -7,6 +7,8 @@
 #include "api/classes.h"
 #include "api/jobs/jobs.h"
 #include "api/provisioning.h"
+#include "api/requests.h"
+#include "api/resource_quotas.h"
 #include "api/shapes.h"
 #include "api/take_over.h"
 #include "api/typos.h"
@@ -24,7 +26,8 @@ static void read_runtime_class(const struct reading *reading, struct pod_spec *s
 {
     const char *name = field_text(reading->fields, reading->spec, "runtimeClassName");
 
-    if (!name || reading->store->mode == STORE_LIVE || json_get(reading->spec, "overhead"))
+    if (!name || (reading->store->mode == STORE_LIVE && !spec->sizes) ||
+        json_get(reading->spec, "overhead"))
         return;
     spec->runtime_class = reading_copy(reading, name);
     tie_add(reading, KIND_RUNTIME_CLASS, name);
@@ -40,6 +43,24 @@ static int64_t taken_at(const struct reading *reading)
                       typed ? reading->record->created : 0);
 }
 
+/* A pod that is typed with no creation time and no node is one that is about to be created. */
+static bool is_to_come(const struct reading *reading)
+{
+    return reading->record->kind->id != KIND_POD ||
+           (reading->record->sequence && !json_get(reading->spec, "nodeName"));
+}
+
+static void read_shape(const struct reading *reading, struct pod_spec *spec)
+{
+    struct parts parts = parts_in(reading, reading->record->arena);
+    const struct sizes *sizes = sizes_read(reading);
+
+    spec->shape = shape_read(reading, &spec->labels, sizes);
+    spec->limits = sizes_sum(&parts, sizes, SIDE_LIMITS, &(struct amounts){0});
+    if (is_to_come(reading))
+        spec->sizes = sizes_keep(&parts, sizes);
+}
+
 struct pod_spec pod_spec_read(const struct reading *reading, const struct label *implied,
                               size_t implied_count)
 {
@@ -52,7 +73,7 @@ struct pod_spec pod_spec_read(const struct reading *reading, const struct label 
     if (reading->store->mode == STORE_PLAN && !json_get(reading->spec, "containers"))
         fields_fail(fields, reading->spec ? reading->spec : reading->object, "%s is missing",
                     reading->spec ? "containers" : "spec");
-    spec.shape = shape_read(reading, &spec.labels);
+    read_shape(reading, &spec);
     spec.scheduler = reading_intern(reading, scheduler ? scheduler : "default-scheduler");
     spec.link = link_read(reading);
     spec.has_priority = json_get(reading->spec, "priority");
@@ -137,6 +158,7 @@ static bool read_pod(const struct reading *reading)
     if (reading->store->mode == STORE_LIVE && !pod_record_is_finished(pod))
         read_rival(reading, pod);
     job_trace(reading, pod);
+    resource_quota_enrol(reading);
     return !pod_record_is_finished(pod) || pod->spec.link.dialect || pod->refused;
 }
 

@@ -9,6 +9,7 @@
 
 struct group;
 struct job_kind;
+struct sizes;
 
 /* Names a job in the namespace of whatever refers to it. */
 struct job_link {
@@ -22,6 +23,8 @@ struct pod_spec {
     struct labels labels;
     struct notes notes;
     const struct shape *shape;
+    struct amounts limits;
+    const struct sizes *sizes; /* NULL unless the API server is yet to see the pod. */
     const char *scheduler;
     struct link link;    /* The group that it names; its dialect is NULL if it names none. */
     struct job_link job; /* The job that makes it. */

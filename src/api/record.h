@@ -93,6 +93,7 @@ struct store {
     void *observer_context;
 
     struct map groups;
+    struct map tenants;    /* By namespace; see api/allotments.h. */
     struct list rivals;    /* The live pods of systems that can be taken over. */
     struct list suspended; /* The Jobs that carry ANNOTATION_SUSPENDED. */
     struct list expanded;  /* The pods that were made for jobs that have none. */
@@ -108,6 +109,7 @@ struct store {
     struct list stale;
     struct list retired;
     struct list stale_groups;
+    struct list stale_tenants;
     struct list unpublished; /* Pods that are derived, and wait for their gangs to be. */
     struct list old_gangs;
     struct list old_arenas;

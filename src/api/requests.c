@@ -21,6 +21,18 @@ struct tally {
     size_t count;
 };
 
+struct container {
+    struct tally sides[SIDE_COUNT]; /* A limit stands in for each request that is missing. */
+    bool ends_early;                /* It is an init container, and no sidecar. */
+};
+
+struct sizes {
+    struct container *containers; /* In the order in which they start. */
+    size_t count;
+    struct tally pod[SIDE_COUNT];
+    struct tally overhead;
+};
+
 /* How a quantity joins the one that a tally has. */
 typedef struct quantity combine(struct quantity has, struct quantity given);
 
@@ -128,8 +140,8 @@ struct amounts amounts_read(const struct parts *parts, const struct json *map)
     return tally_round(parts, &tally);
 }
 
-struct amounts amounts_add(const struct parts *parts, const struct amounts *a,
-                           const struct amounts *b)
+struct amounts amounts_join(const struct parts *parts, const struct amounts *a,
+                            const struct amounts *b, int64_t (*join)(int64_t a, int64_t b))
 {
     struct amount *items = arena_alloc(parts->arena, a->count + b->count, sizeof(*items));
     size_t count = 0;
@@ -140,10 +152,16 @@ struct amounts amounts_add(const struct parts *parts, const struct amounts *a,
 
         if (i < a->count || in_a == 0)
             items[count++] = (struct amount){parts_intern(parts, resource),
-                                             add_saturating(in_a, amounts_get(b, resource))};
+                                             join(in_a, amounts_get(b, resource))};
     }
     qsort(items, count, sizeof(*items), compare_resources);
     return (struct amounts){.items = items, .count = count};
+}
+
+struct amounts amounts_add(const struct parts *parts, const struct amounts *a,
+                           const struct amounts *b)
+{
+    return amounts_join(parts, a, b, add_saturating);
 }
 
 bool container_is_sidecar(struct fields *fields, const struct json *container)
@@ -166,25 +184,22 @@ static void check_whole(struct fields *fields, const struct json *map)
     }
 }
 
-/* Returns requests, with a limit standing in for each that is missing. */
-static struct tally read_resources(struct fields *fields, const struct json *resources)
+static void read_resources(struct fields *fields, const struct json *resources,
+                           struct container *container)
 {
     static const char *const keys[] = {"requests", "limits", "claims", NULL};
-    struct tally tally = {0};
+    struct tally *requests = &container->sides[SIDE_REQUESTS];
+    struct tally *limits = &container->sides[SIDE_LIMITS];
 
     for (const struct json *one = json_first(resources); one; one = json_next(one)) {
         if (word_index(json_key(one), keys) < 0)
             fields_fail(fields, one, "expected only requests, limits and claims here");
     }
-
-    const struct json *requests = field_object(fields, resources, "requests");
-    const struct json *limits = field_object(fields, resources, "limits");
-
-    tally_read(fields, &tally, requests, overwrite);
-    tally_read(fields, &tally, limits, keep);
-    check_whole(fields, requests);
-    check_whole(fields, limits);
-    return tally;
+    tally_read(fields, requests, field_object(fields, resources, "requests"), overwrite);
+    tally_read(fields, limits, field_object(fields, resources, "limits"), overwrite);
+    tally_merge(fields, requests, limits, keep);
+    check_whole(fields, field_object(fields, resources, "requests"));
+    check_whole(fields, field_object(fields, resources, "limits"));
 }
 
 static const struct json *find_status(const struct json *statuses, const struct json *container)
@@ -201,74 +216,65 @@ static const struct json *find_status(const struct json *statuses, const struct 
 }
 
 /* While it is resized in place, a container takes the most that it has or may get. */
-static struct tally read_container(const struct reading *reading, const struct json *container,
-                                   const struct json *statuses)
+static struct container read_container(const struct reading *reading, const struct json *object,
+                                       const struct json *statuses)
 {
     struct fields *fields = reading->fields;
-    struct tally tally = read_resources(fields, field_object(fields, container, "resources"));
-    const struct json *status = find_status(statuses, container);
+    const struct json *status = find_status(statuses, object);
     const struct json *enacted = field_object(fields, status, "resources");
+    struct container container = {0};
+    struct tally *requests = &container.sides[SIDE_REQUESTS];
 
+    read_resources(fields, field_object(fields, object, "resources"), &container);
     if (!enacted)
-        return tally;
+        return container;
 
     const struct json *pending = reading_condition(reading, "PodResizePending");
 
     if (text_compare(field_text(fields, pending, "reason"), "Infeasible") == 0)
-        tally = (struct tally){0};
-    tally_read(fields, &tally, field_object(fields, enacted, "requests"), quantity_max);
-    tally_read(fields, &tally, field_object(fields, status, "allocatedResources"), quantity_max);
-    return tally;
+        *requests = (struct tally){0};
+    tally_read(fields, requests, field_object(fields, enacted, "requests"), quantity_max);
+    tally_read(fields, requests, field_object(fields, status, "allocatedResources"), quantity_max);
+    return container;
 }
 
-static const struct json *first_container(const struct reading *reading, const char *key)
+static const struct json *list_containers(const struct reading *reading, const char *key)
 {
     const struct json *containers = field_objects(reading->fields, reading->spec, key);
 
     if (json_count(containers) <= CONTAINERS_MAX)
-        return json_first(containers);
+        return containers;
     fields_fail(reading->fields, containers, "there are more than %d", CONTAINERS_MAX);
     return NULL;
 }
 
-/* Returns the most that the containers use at any one time. */
-static struct tally read_containers(const struct reading *reading)
+static void read_containers(const struct reading *reading, struct sizes *sizes)
 {
     struct fields *fields = reading->fields;
+    const struct json *first = list_containers(reading, "initContainers");
+    const struct json *then = list_containers(reading, "containers");
     const struct json *statuses = field_objects(fields, reading->status, "initContainerStatuses");
-    const struct json *container = first_container(reading, "initContainers");
-    struct tally running = {0};
-    struct tally peak = {0};
 
-    for (; container; container = json_next(container)) {
-        bool sidecar = container_is_sidecar(fields, container);
-        struct tally own = read_container(reading, container, sidecar ? statuses : NULL);
+    sizes->containers = arena_alloc(fields->scratch, json_count(first) + json_count(then),
+                                    sizeof(*sizes->containers));
+    for (const struct json *one = json_first(first); one; one = json_next(one)) {
+        bool sidecar = container_is_sidecar(fields, one);
 
-        if (sidecar) {
-            tally_merge(fields, &running, &own, quantity_add);
-        } else {
-            tally_merge(fields, &own, &running, quantity_add);
-            tally_merge(fields, &peak, &own, quantity_max);
-        }
+        sizes->containers[sizes->count] = read_container(reading, one, sidecar ? statuses : NULL);
+        sizes->containers[sizes->count++].ends_early = !sidecar;
     }
     statuses = field_objects(fields, reading->status, "containerStatuses");
-    for (container = first_container(reading, "containers"); container;
-         container = json_next(container)) {
-        struct tally own = read_container(reading, container, statuses);
-
-        tally_merge(fields, &running, &own, quantity_add);
-    }
-    tally_merge(fields, &running, &peak, quantity_max);
-    return running;
+    for (const struct json *one = json_first(then); one; one = json_next(one))
+        sizes->containers[sizes->count++] = read_container(reading, one, statuses);
 }
 
-static void apply_pod_level(const struct reading *reading, struct tally *total, const char *key,
-                            combine *how)
+static struct tally read_pod_level(const struct reading *reading, const char *key)
 {
     struct fields *fields = reading->fields;
     const struct json *map =
         field_object(fields, field_object(fields, reading->spec, "resources"), key);
     struct tally given = {0};
+    struct tally heeded = {0};
 
     tally_read(fields, &given, map, overwrite);
     for (size_t i = 0; i < given.count; i++) {
@@ -276,22 +282,119 @@ static void apply_pod_level(const struct reading *reading, struct tally *total, 
 
         if (strcmp(resource, RESOURCE_CPU) == 0 || strcmp(resource, "memory") == 0 ||
             strstr(resource, "hugepages-") == resource)
-            tally_put(fields, total, given.entries[i], how);
+            tally_put(fields, &heeded, given.entries[i], overwrite);
         else if (reading_is_typed(reading))
             fields_fail(fields, json_get(map, resource), "only a container can ask for this");
     }
+    return heeded;
 }
 
-struct amounts requests_read(const struct parts *parts, const struct reading *reading)
+const struct sizes *sizes_read(const struct reading *reading)
 {
     struct fields *fields = reading->fields;
-    struct tally total = read_containers(reading);
+    struct sizes *sizes = arena_alloc(fields->scratch, 1, sizeof(*sizes));
 
-    apply_pod_level(reading, &total, "requests", overwrite);
-    apply_pod_level(reading, &total, "limits", keep);
-    tally_read(fields, &total, field_object(fields, reading->spec, "overhead"), quantity_add);
-    tally_put(fields, &total, (struct entry){RESOURCE_PODS, {.units = 1}}, overwrite);
+    read_containers(reading, sizes);
+    sizes->pod[SIDE_REQUESTS] = read_pod_level(reading, "requests");
+    sizes->pod[SIDE_LIMITS] = read_pod_level(reading, "limits");
+    tally_read(fields, &sizes->overhead, field_object(fields, reading->spec, "overhead"),
+               overwrite);
+    return sizes;
+}
+
+static void tally_keep(const struct parts *parts, struct tally *tally)
+{
+    tally->entries = arena_copy(parts->arena, tally->entries, tally->count, sizeof(struct entry));
+    for (size_t i = 0; i < tally->count; i++)
+        tally->entries[i].resource = parts_intern(parts, tally->entries[i].resource);
+}
+
+const struct sizes *sizes_keep(const struct parts *parts, const struct sizes *sizes)
+{
+    struct sizes *kept = arena_copy(parts->arena, sizes, 1, sizeof(*kept));
+
+    kept->containers =
+        arena_copy(parts->arena, sizes->containers, sizes->count, sizeof(*kept->containers));
+    for (enum side side = 0; side < SIDE_COUNT; side++) {
+        for (size_t i = 0; i < kept->count; i++)
+            tally_keep(parts, &kept->containers[i].sides[side]);
+        tally_keep(parts, &kept->pod[side]);
+    }
+    tally_keep(parts, &kept->overhead);
+    return kept;
+}
+
+static void tally_fill(struct fields *fields, struct tally *tally, const struct amounts *defaults)
+{
+    for (size_t i = 0; i < defaults->count; i++) {
+        const struct amount *amount = &defaults->items[i];
+        struct entry entry = {amount->resource,
+                              quantity_of_amount(amount->value, amount->resource)};
+
+        tally_put(fields, tally, entry, keep);
+    }
+}
+
+/* Returns the most that the containers have at any one time. */
+static struct tally sum_containers(struct fields *fields, const struct sizes *sizes, enum side side,
+                                   const struct amounts *defaults)
+{
+    struct tally running = {0};
+    struct tally peak = {0};
+
+    for (size_t i = 0; i < sizes->count; i++) {
+        struct tally own = {0};
+
+        tally_merge(fields, &own, &sizes->containers[i].sides[side], overwrite);
+        tally_fill(fields, &own, defaults);
+        if (sizes->containers[i].ends_early) {
+            tally_merge(fields, &own, &running, quantity_add);
+            tally_merge(fields, &peak, &own, quantity_max);
+        } else {
+            tally_merge(fields, &running, &own, quantity_add);
+        }
+    }
+    tally_merge(fields, &running, &peak, quantity_max);
+    return running;
+}
+
+static bool tally_has(const struct tally *tally, const char *resource)
+{
+    for (size_t i = 0; i < tally->count; i++) {
+        if (strcmp(tally->entries[i].resource, resource) == 0)
+            return true;
+    }
+    return false;
+}
+
+struct amounts sizes_sum(const struct parts *parts, const struct sizes *sizes, enum side side,
+                         const struct amounts *defaults)
+{
+    struct fields *fields = parts->fields;
+    struct tally total = sum_containers(fields, sizes, side, defaults);
+
+    tally_merge(fields, &total, &sizes->pod[side], overwrite);
+    tally_merge(fields, &total, &sizes->pod[SIDE_LIMITS], keep);
+    for (size_t i = 0; i < sizes->overhead.count; i++) {
+        struct entry entry = sizes->overhead.entries[i];
+
+        if (side == SIDE_REQUESTS || tally_has(&total, entry.resource))
+            tally_put(fields, &total, entry, quantity_add);
+    }
+    if (side == SIDE_REQUESTS)
+        tally_put(fields, &total, (struct entry){RESOURCE_PODS, {.units = 1}}, overwrite);
     return tally_round(parts, &total);
+}
+
+bool sizes_omit(const struct sizes *sizes, enum side side, const char *resource)
+{
+    if (sizes->pod[SIDE_REQUESTS].count || sizes->pod[SIDE_LIMITS].count)
+        return false;
+    for (size_t i = 0; i < sizes->count; i++) {
+        if (!tally_has(&sizes->containers[i].sides[side], resource))
+            return true;
+    }
+    return false;
 }
 
 const char *requests_accelerator(const struct amounts *requests)

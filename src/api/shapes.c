@@ -126,10 +126,12 @@ static void read_host_ports(const struct parts *parts, const struct json *spec, 
     list_free(&found);
 }
 
-const struct shape *shape_read(const struct reading *reading, const struct labels *labels)
+const struct shape *shape_read(const struct reading *reading, const struct labels *labels,
+                               const struct sizes *sizes)
 {
     struct parts parts = parts_in(reading, arena_create());
-    struct shape shape = {.requests = requests_read(&parts, reading)};
+    struct shape shape = {.requests =
+                              sizes_sum(&parts, sizes, SIDE_REQUESTS, &(struct amounts){0})};
 
     shape.accelerator = requests_accelerator(&shape.requests);
     shape.rules = node_rules_read(reading, reading->spec, parts.arena);
@@ -137,6 +139,19 @@ const struct shape *shape_read(const struct reading *reading, const struct label
     affinity_read(&parts, reading, labels, &shape);
     return shape_intern(&reading->store->cluster->shapes, reading->record->arena, parts.arena,
                         &shape);
+}
+
+const struct shape *shape_resize(struct store *store, struct arena *owner, const struct shape *base,
+                                 const struct sizes *sizes, const struct amounts *defaults)
+{
+    struct fields fields = {.scratch = store->scratch};
+    struct parts parts = {&fields, store->strings, arena_create()};
+    struct shape shape = *base;
+
+    sharing_lend(&base->sharing, parts.arena);
+    shape.requests = sizes_sum(&parts, sizes, SIDE_REQUESTS, defaults);
+    shape.accelerator = requests_accelerator(&shape.requests);
+    return shape_intern(&store->cluster->shapes, owner, parts.arena, &shape);
 }
 
 static void *join(struct arena *arena, const void *first, size_t first_count, const void *second,

@@ -3,8 +3,15 @@
 
 #include "api/selectors.h"
 
-/* Returns the shape of the pod or template with these labels, held by the record. */
-const struct shape *shape_read(const struct reading *reading, const struct labels *labels);
+struct sizes;
+
+/* Returns the shape of the pod or template with these labels and sizes, held by the record. */
+const struct shape *shape_read(const struct reading *reading, const struct labels *labels,
+                               const struct sizes *sizes);
+
+/* Returns `base` with the requests that `sizes` have under `defaults`, held by `owner`. */
+const struct shape *shape_resize(struct store *store, struct arena *owner, const struct shape *base,
+                                 const struct sizes *sizes, const struct amounts *defaults);
 
 /* Reads the nodeSelector, node affinity and tolerations of `spec`. The result is held by `owner`.
  */

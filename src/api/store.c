@@ -59,9 +59,10 @@ void store_destroy(struct store *store)
         free(list_pop(&store->skipped));
 
     struct list *lists[] = {
-        &store->own_names,    &store->rivals,      &store->suspended, &store->expanded,
-        &store->skipped,      &store->stale,       &store->retired,   &store->stale_statuses,
-        &store->stale_groups, &store->unpublished, &store->old_gangs, &store->old_arenas,
+        &store->own_names,     &store->rivals,      &store->suspended, &store->expanded,
+        &store->skipped,       &store->stale,       &store->retired,   &store->stale_statuses,
+        &store->stale_groups,  &store->unpublished, &store->old_gangs, &store->old_arenas,
+        &store->stale_tenants,
     };
 
     for (size_t i = 0; i < ARRAY_LEN(lists); i++)

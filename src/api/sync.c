@@ -1,4 +1,5 @@
 /* The steps of a sync, each of which may only cause work for later ones. */
+#include "api/allotments.h"
 #include "api/budgets.h"
 #include "api/expand.h"
 #include "api/groups.h"
@@ -66,6 +67,7 @@ void store_sync(struct store *store)
     levels_publish(store);
     expand_jobs(store);
     groups_derive(store);
+    allotments_review(store);
     publish_pods(store);
     budgets_estimate(store);
     free_the_past(store);

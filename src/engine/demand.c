@@ -154,6 +154,14 @@ static struct obstacle check_members(const struct life *life, const struct roste
     return is_hindered && roster->worst ? roster->worst->facts.obstacle : (struct obstacle){0};
 }
 
+static struct obstacle explain_absence(struct obstacle obstacle, const struct gang_facts *facts,
+                                       struct arena *arena)
+{
+    if (obstacle.reason == REASON_WAITING_FOR_PODS && facts->absence)
+        obstacle.message = arena_printf(arena, "%s; %s", obstacle.message, facts->absence);
+    return obstacle;
+}
+
 static struct obstacle check_gang(const struct life *life, const struct roster *roster,
                                   struct arena *arena)
 {
@@ -266,6 +274,7 @@ struct demand demand_make(struct engine *engine, const struct life *life,
     demand.obstacle = first_of(demand.obstacle, obey_hold(engine, life, purpose));
     demand.obstacle = first_of(demand.obstacle, check_time(engine, life));
     demand.obstacle = first_of(demand.obstacle, windows_check(engine, gang));
+    demand.obstacle = explain_absence(demand.obstacle, &gang->facts, arena);
     if (demand.obstacle.reason != REASON_NONE)
         return demand;
 

@@ -67,7 +67,7 @@ bool gang_facts_equal(const struct gang_facts *a, const struct gang_facts *b)
            obstacle_equal(&a->obstacle, &b->obstacle) && text_compare(a->name, b->name) == 0 &&
            text_compare(a->queue, b->queue) == 0 && a->queue_key == b->queue_key &&
            manners_equal(&a->manners, &b->manners) && outlines_equal(&a->outline, &b->outline) &&
-           picks_equal(a, b);
+           picks_equal(a, b) && text_compare(a->absence, b->absence) == 0;
 }
 
 int gang_compare_names(const void *a, const void *b)

@@ -101,6 +101,7 @@ struct gang_facts {
     const struct flavor_pick *picks; /* Those that it is on record as having been admitted with. */
     size_t pick_count;
     struct obstacle obstacle;
+    const char *absence;         /* Why the pods that it lacks cannot be created, or NULL. */
     const char *const *warnings; /* Settings that Muster does not honour, to show to the user. */
     size_t warning_count;
 };

@@ -157,3 +157,10 @@ int64_t quantity_amount(struct quantity quantity, const char *resource)
     return add_saturating(multiply_saturating(quantity.units, per_unit),
                           (quantity.nanos + step - 1) / step);
 }
+
+struct quantity quantity_of_amount(int64_t value, const char *resource)
+{
+    if (strcmp(resource, RESOURCE_CPU) != 0 || value == INT64_MAX)
+        return (struct quantity){.units = value};
+    return (struct quantity){value / 1000, (int32_t)(value % 1000) * 1000000};
+}

@@ -24,3 +24,6 @@ struct quantity quantity_max(struct quantity a, struct quantity b);
 /* Returns the value of a `struct amount` of `resource`, rounded up: thousandths of CPU, and whole
  * units of all else. It is INT64_MAX if it overflows. */
 int64_t quantity_amount(struct quantity quantity, const char *resource);
+
+/* The inverse of quantity_amount(). */
+struct quantity quantity_of_amount(int64_t value, const char *resource);

@@ -220,6 +220,8 @@ static void add_gang(struct buffer *out, const struct gang *gang)
     add_rules(out, &facts->rules);
     add_timing(out, &facts->timing);
     add_obstacle(out, facts->obstacle);
+    if (facts->absence && facts->obstacle.reason == REASON_NONE)
+        buffer_printf(out, " absent(%s)", facts->absence);
     for (size_t i = 0; i < facts->warning_count; i++)
         buffer_printf(out, " warning(%s)", facts->warnings[i]);
     buffer_add(out, " [");

@@ -71,8 +71,8 @@ struct group_record {
     struct declaration declaration;
     struct group_status status;
     const char *placement; /* Its ANNOTATION_PLACEMENT, or NULL. */
-    const struct pod_set
-        *pod_sets; /* Of a job whose kind is not in api/jobs; see templates_of(). */
+    /* The templates of a job whose kind is not in api/jobs: guards and quotas go by them. */
+    const struct pod_set *pod_sets;
     size_t pod_set_count;
     bool too_large; /* A job that has more pods than a plan will make. */
 };

@@ -75,9 +75,15 @@ static const struct {
      "{name: " NAME "}|"
      "regexMatch: {pattern: '[12]'}|labelMatch: {matchLabels: {muster.dev/rack: a}})}}, "
      "{type: HyperNode, selector: {(exactMatch: {name: " NAME "}|regexMatch: {pattern: o})}}]}"},
-    {KIND_NAMESPACE, 1, "labels: {team: (a|b)}, annotations: {" NOTES "}", ""},
+    {KIND_NAMESPACE, 1,
+     "labels: {team: (a|b)}, annotations: {" NOTES
+     "(|||muster.dev/max-gang-size: 1|muster.dev/max-priority: 1|muster.dev/max-time-limit: 1h)}",
+     ""},
     {KIND_PRIORITY_CLASS, 2, "", "value: (1|2|3), globalDefault: (true|false)"},
     {KIND_RUNTIME_CLASS, 1, "", "overhead: {podFixed: {cpu: (1|2)}}"},
+    {KIND_LIMIT_RANGE, 2, "", "spec: {limits: [{type: Container, (max|min): {memory: (1|2)}}]}"},
+    {KIND_RESOURCE_QUOTA, 2, "",
+     "spec: {hard: {(cpu|limits.cpu|memory|pods): (1|3|6)}, (|scopes: [Terminating])}"},
     {KIND_BUDGET, 2, "",
      "spec: {(|selector: {(|matchLabels: {muster.dev/gang: " NAME "}|bad: x)})}"},
     {KIND_RESERVATION, 2, "",
