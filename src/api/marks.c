@@ -149,3 +149,17 @@ bool marks_patch(struct arena *arena, const struct store *store, const char *nam
     patch_close(arena, &json, &node->record, patch);
     return true;
 }
+
+void marks_write_removal(struct buffer *out, const struct store *store, const char *name)
+{
+    const struct node_record *node = record_find(store, KIND_NODE, NULL, name);
+
+    buffer_printf(
+        out, "kubectl annotate node %s " ANNOTATION_HELD_BY "- " ANNOTATION_HELD_MARKS "-", name);
+    for (size_t i = 0; i < ARRAY_LEN(opt_outs); i++) {
+        if (node->marks.own & 1U << i)
+            buffer_printf(out, " %s-", opt_outs[i]);
+    }
+    if (node->marks.tainted)
+        buffer_printf(out, " && kubectl taint node %s " TAINT_HELD "-", name);
+}

@@ -8,6 +8,7 @@
 #include <stdbool.h>
 
 struct arena;
+struct buffer;
 struct map;
 struct patch;
 struct reading;
@@ -43,3 +44,6 @@ enum marking marks_find(const struct store *store, const char *name, const char 
  * if it is so already, has gone, or bears the marks of another installation. */
 bool marks_patch(struct arena *arena, const struct store *store, const char *name,
                  const char *owner, enum marking wanted, struct patch *patch);
+
+/* Appends the kubectl commands that take the marks off one of store_marked_nodes(). */
+void marks_write_removal(struct buffer *out, const struct store *store, const char *name);

@@ -4,6 +4,7 @@
 #include "cli/command.h"
 
 extern const struct command install_command;
+extern const struct command uninstall_command;
 extern const struct command run_command;
 extern const struct command plan_command;
 extern const struct command simulate_command;

@@ -2,13 +2,16 @@
 
 #include <ctype.h>
 #include <stdio.h>
+#include <string.h>
 
 #include "api/take_over.h"
 #include "base/alloc.h"
 #include "base/buffer.h"
 #include "base/error.h"
+#include "cli/check/check.h"
 #include "cli/commands.h"
 #include "cli/manifests.h"
+#include "cli/remote.h"
 #include "cli/version.h"
 
 /* No image is published, so this names none that a registry could serve. */
@@ -19,6 +22,8 @@ static const struct flag flags[] = {
     {"agent-runtime-class", 0, "NAME", "The RuntimeClass of NVIDIA's runtime, if not the default"},
     {"take-over", 0, "SYSTEM", "Stand in for volcano, kueue, coscheduling or all (repeatable)"},
     {"with-crds", 0, NULL, "Add their CRDs, for a cluster that lacks them"},
+    {"scheduler-name", 0, "NAME", "Answer to this scheduler name too (repeatable)"},
+    {"check", 0, NULL, "Print no manifests, but what in the cluster stands in their way"},
 };
 
 static bool is_one_word(const char *text)
@@ -28,6 +33,18 @@ static bool is_one_word(const char *text)
             return false;
     }
     return *text != '\0';
+}
+
+static int read_scheduler_names(const struct list *given, struct list *names, struct error *err)
+{
+    list_add(names, (void *)"muster");
+    for (size_t i = 0; i < given->count; i++) {
+        if (argument_check_name("scheduler-name", given->items[i], err) < 0)
+            return -1;
+        if (strcmp(given->items[i], "muster") != 0)
+            list_add(names, given->items[i]);
+    }
+    return 0;
 }
 
 static int read_installation(const struct arguments *arguments, struct installation *installation,
@@ -49,7 +66,8 @@ static int read_installation(const struct arguments *arguments, struct installat
     installation->image = argument_value(arguments, "image", PLACEHOLDER_IMAGE);
     if (!is_one_word(installation->image))
         return error_set(err, "--image: \"%s\" is not the name of an image", installation->image);
-    return 0;
+    return read_scheduler_names(argument_values(arguments, "scheduler-name"),
+                                &installation->scheduler_names, err);
 }
 
 static void note(const char *text)
@@ -57,23 +75,34 @@ static void note(const char *text)
     (void)fprintf(stderr, "muster: note: %s\n", text);
 }
 
-static enum exit_status install(const struct arguments *arguments, struct error *err)
+static enum exit_status print_manifests(const struct arguments *arguments,
+                                        const struct installation *installation, struct error *err)
 {
-    struct installation installation = {0};
     struct buffer out = {0};
 
-    if (read_installation(arguments, &installation, err) < 0)
-        return EXIT_BAD_INPUT;
     if (!argument_given(arguments, "image"))
         note("no image is published, so the Deployment names " PLACEHOLDER_IMAGE
              "; build one from deploy/Dockerfile and pass it with --image");
-    if (installation.take_over & TAKE_OVER_VOLCANO)
+    if (installation->take_over & TAKE_OVER_VOLCANO)
         note("Volcano's PodGroups are scheduled, but its Jobs get no pods and its Queues set no "
              "limits yet");
-    if (installation.take_over & TAKE_OVER_KUEUE)
+    if (installation->take_over & TAKE_OVER_KUEUE)
         note("nothing of Kueue is taken over yet: keep it running if jobs use its queues");
-    manifests_write(&out, &installation);
+    manifests_write(&out, installation);
     return command_print(&out, err);
+}
+
+static enum exit_status install(const struct arguments *arguments, struct error *err)
+{
+    struct installation installation = {0};
+    enum exit_status status = EXIT_BAD_INPUT;
+
+    if (read_installation(arguments, &installation, err) == 0)
+        status = argument_given(arguments, "check")
+                     ? check_run(arguments, &installation, err)
+                     : print_manifests(arguments, &installation, err);
+    list_free(&installation.scheduler_names);
+    return status;
 }
 
 const struct command install_command = {
@@ -81,5 +110,6 @@ const struct command install_command = {
     .summary = "Print the manifests that install Muster, for kubectl apply -f -.",
     .flags = flags,
     .flag_count = ARRAY_LEN(flags),
+    .shared = {&remote_flags},
     .run = install,
 };

@@ -9,21 +9,14 @@
 #include "cli/version.h"
 
 static const struct command *const commands[] = {
-    &run_command,
-    &plan_command,
-    &queue_command,
-    &explain_command,
-    &hold_command,
-    &release_command,
-    &requeue_command,
-    &extend_command,
-    &snapshot_command,
-    &simulate_command,
-    &install_command,
-    &topology_command,
-    &topology_import_command,
-    &agent_command,
-    NULL,
+    &run_command,      &plan_command,
+    &queue_command,    &explain_command,
+    &hold_command,     &release_command,
+    &requeue_command,  &extend_command,
+    &snapshot_command, &simulate_command,
+    &install_command,  &uninstall_command,
+    &topology_command, &topology_import_command,
+    &agent_command,    NULL,
 };
 
 static enum exit_status print_usage(const char *program, struct error *err)

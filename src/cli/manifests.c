@@ -6,7 +6,11 @@
 #include "api/take_over.h"
 #include "base/alloc.h"
 #include "base/buffer.h"
+#include "base/documents.h"
+#include "base/error.h"
 #include "base/escape.h"
+#include "base/json.h"
+#include "base/text.h"
 #include "cli/embedded.h"
 #include "cli/rbac.h"
 #include "cli/webhooks.h"
@@ -28,10 +32,14 @@ static void fill_agent_runtime_class(struct buffer *out, const struct installati
 
 static void fill_take_over(struct buffer *out, const struct installation *installation)
 {
+    const struct list *names = &installation->scheduler_names;
+
     for (size_t i = 0; i < SYSTEM_COUNT; i++) {
         if (installation->take_over & systems[i].bit)
             buffer_printf(out, "            - --take-over=%s\n", systems[i].name);
     }
+    for (size_t i = 0; names->count > 1 && i < names->count; i++)
+        buffer_printf(out, "            - --scheduler-name=%s\n", (const char *)names->items[i]);
 }
 
 static void fill_cluster_rules(struct buffer *out, const struct installation *installation)
@@ -129,4 +137,40 @@ void manifests_write(struct buffer *out, const struct installation *installation
     for (size_t i = 0; i < ARRAY_LEN(in_order); i++)
         write_files(out, in_order[i], installation);
     webhooks_write(out, installation->take_over);
+}
+
+struct visitor {
+    manifest_visit *visit;
+    void *context;
+};
+
+static int pass_on(void *context, const struct document *document, struct error *err)
+{
+    const struct visitor *visitor = context;
+
+    (void)err;
+    visitor->visit(visitor->context, document);
+    return 0;
+}
+
+void manifests_visit(const struct installation *installation, manifest_visit *visit, void *context)
+{
+    struct visitor visitor = {visit, context};
+    struct buffer text = {0};
+    struct error err;
+
+    manifests_write(&text, installation);
+
+    int rc = documents_read(buffer_text(&text), text.length, pass_on, &visitor, &err);
+
+    assert(rc == 0);
+    buffer_free(&text);
+}
+
+bool object_is_musters(const struct json *object)
+{
+    const struct json *name =
+        json_get(json_at(object, "metadata.labels"), "app.kubernetes.io/name");
+
+    return text_compare(json_string(name), "muster") == 0;
 }

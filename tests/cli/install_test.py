@@ -34,3 +34,28 @@ class InstallTest(CommandTest):
         self.assertEqual(crds_in(done.stdout), OWN)
         self.assertIn("its Jobs get no pods", done.stderr)
         self.assertIn("nothing of Kueue", done.stderr)
+
+    def test_more_scheduler_names_keep_musters_own(self):
+        manifests = self.muster("install", "--scheduler-name=batch").stdout
+        self.assertEqual(re.findall(r"--scheduler-name=(\w+)", manifests), ["muster", "batch"])
+        self.assert_refused(["install", "--scheduler-name=a b"], "--scheduler-name")
+
+    def test_every_object_is_labelled_so_that_the_check_knows_it(self):
+        for document in self.muster("install", "--take-over=all",
+                                    "--with-crds").stdout.split("---\n")[1:]:
+            self.assertIn("app.kubernetes.io/name: muster", document)
+
+    def test_the_check_needs_a_cluster(self):
+        self.assert_refused(["install", "--check"], "kubeconfig")
+
+    def test_uninstall_names_all_but_the_crds_with_the_webhooks_first(self):
+        def objects(manifests):
+            return re.findall(r"^kind: (\w+)\nmetadata:\n  name: (\S+)", manifests, re.MULTILINE)
+
+        installed = objects(self.muster("install", "--take-over=all", "--with-crds").stdout)
+        done = self.muster("uninstall")
+        self.assertEqual(objects(done.stdout), [one for one in reversed(installed)
+                                                if one[0] != "CustomResourceDefinition"])
+        self.assertIn("WebhookConfiguration", objects(done.stdout)[0][0])
+        self.assertIn("cannot tell which jobs this would strand", done.stderr)
+        self.assertEqual(self.muster("uninstall", "--offline").stderr, "")

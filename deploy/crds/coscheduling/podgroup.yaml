@@ -2,6 +2,7 @@ apiVersion: apiextensions.k8s.io/v1
 kind: CustomResourceDefinition
 metadata:
   name: podgroups.scheduling.x-k8s.io
+  labels: {app.kubernetes.io/name: muster}
 spec:
   group: scheduling.x-k8s.io
   scope: Namespaced

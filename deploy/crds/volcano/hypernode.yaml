@@ -2,6 +2,7 @@ apiVersion: apiextensions.k8s.io/v1
 kind: CustomResourceDefinition
 metadata:
   name: hypernodes.topology.volcano.sh
+  labels: {app.kubernetes.io/name: muster}
 spec:
   group: topology.volcano.sh
   scope: Cluster

@@ -2,6 +2,7 @@ apiVersion: apiextensions.k8s.io/v1
 kind: CustomResourceDefinition
 metadata:
   name: queues.scheduling.volcano.sh
+  labels: {app.kubernetes.io/name: muster}
 spec:
   group: scheduling.volcano.sh
   scope: Cluster

@@ -1,0 +1,176 @@
+"""From Volcano, Kueue and Coscheduling to Muster, and back. No real system runs: the tests make
+the objects that it would have left."""
+
+import json
+import re
+import shlex
+import subprocess
+import time
+
+from tests.e2e.case import INSTALL_FLAGS, ClusterTest
+from tools.controlplane import muster
+from tools.controlplane.client import reference
+from tools.controlplane.objects import (GPU, coscheduling_gang, job, labelled_gang, node, pod,
+                                        pod_spec, rack, replicated_gang, volcano_gang)
+
+COSCHEDULER = "scheduler-plugins-scheduler"
+QUEUES = "scheduling.volcano.sh/v1beta1"
+
+
+def real_scheduler():
+    labels = {"app": "volcano-scheduler"}
+    spec = pod_spec(0, "default-scheduler") | {"restartPolicy": "Always"}
+    return reference("apps/v1", "Deployment", "volcano-scheduler") | {"spec": {
+        "selector": {"matchLabels": labels},
+        "template": {"metadata": {"labels": labels}, "spec": spec}}}
+
+
+def real_webhook():
+    return reference("admissionregistration.k8s.io/v1", "MutatingWebhookConfiguration", "kueue") | {
+        "webhooks": [{"name": "mjob.kb.io", "sideEffects": "None",
+                      "admissionReviewVersions": ["v1"],
+                      "clientConfig": {"service": {"namespace": "k", "name": "kueue-webhook"}}}]}
+
+
+def running(objects, *nodes):
+    """Gives the pods among the objects these nodes, as the real scheduler did."""
+    for member, name in zip((one for one in objects if one["kind"] == "Pod"), nodes):
+        member["spec"]["nodeName"] = name
+    return objects
+
+
+class MigrationTest(ClusterTest):
+    def muster(self, *arguments, status=0, kubeconfig=None):
+        done = subprocess.run([muster.PROGRAM, *arguments, "--kubeconfig",
+                               kubeconfig or self.plane.kubeconfig],
+                              capture_output=True, text=True, timeout=120)
+        self.assertEqual(done.returncode, status, done.stdout + done.stderr)
+        return done
+
+    def obstacles(self, *flags, **options):
+        """The fix of each, by its problem."""
+        printed = self.muster("install", "--check", *flags, status=1, **options).stdout
+        return dict(re.findall(r"^Obstacle: (.*)\n  Fix: (.*)$", printed, re.MULTILINE))
+
+    def fix_for(self, obstacles, words):
+        [fix] = [fix for problem, fix in obstacles.items() if words in problem]
+        return fix
+
+    def test_the_check_passes_once_each_fix_is_made(self):
+        lease = reference("coordination.k8s.io/v1", "Lease", COSCHEDULER) | {"spec": {
+            "holderIdentity": "host-7", "leaseDurationSeconds": 600,
+            "renewTime": time.strftime("%Y-%m-%dT%H:%M:%S.000000Z", time.gmtime())}}
+        invalid = volcano_gang("odd", 1, scheduler="volcano",
+                               annotations={"muster.dev/time-limit": "soon"})
+        self.create(*rack("a", 2), real_scheduler(), real_webhook(), lease, *invalid,
+                    *volcano_gang("renamed", 1, scheduler="batch"))
+        self.addCleanup(self.client.delete, real_scheduler())
+        self.until(lambda: self.kubelet.pods("volcano-scheduler"), "the real scheduler's pod")
+        self.assertIn("Note: The cluster runs volcano", self.muster("install", "--check").stdout)
+
+        found = self.obstacles("--take-over=all")
+        self.assertEqual(len(found), 5, found)
+        self.assertEqual(self.fix_for(found, "the scheduler batch"), "Add --scheduler-name batch.")
+        self.assertIn("host-7", self.fix_for(found, "Lease"))
+        self.assertIn("Change its manifest", self.fix_for(found, 'default/odd: muster.dev/time'))
+        for words in ("its pod default/volcano-scheduler-", "belongs to kueue"):
+            self.plane.kubectl(*shlex.split(self.fix_for(found, words))[1:])
+        self.client.delete(lease, *invalid)
+        self.until(lambda: not self.kubelet.pods("volcano-scheduler"), "the real scheduler to go")
+        self.assertEqual(self.muster("install", "--check", *INSTALL_FLAGS,
+                                     "--scheduler-name=batch").stdout,
+                         "Nothing stands in the way.\n")
+
+    def test_the_check_keeps_a_systems_own_crds_from_being_replaced(self):
+        crd = reference("apiextensions.k8s.io/v1", "CustomResourceDefinition",
+                        "queues.scheduling.volcano.sh")
+        self.client.patch(crd, {"metadata": {"labels": None}})
+        self.addCleanup(self.plane.apply, muster.manifests(*INSTALL_FLAGS), "--server-side",
+                        "--force-conflicts")
+        self.assertEqual(self.obstacles(*INSTALL_FLAGS), {
+            "--with-crds would replace these CRDs: queues.scheduling.volcano.sh":
+            "Leave out --with-crds."})
+
+    def test_a_check_that_may_not_look_does_not_pass(self):
+        self.expects_forbidden = True
+        limited = self.plane.write_kubeconfig("limited", {"token": muster.mint_token(self.plane)})
+        found = self.obstacles("--take-over=volcano", kubeconfig=limited)
+        self.assertIn("administrator", self.fix_for(found, "You may not create namespaces"))
+        self.assertIn("administrator", self.fix_for(found, "You may not read apiservices"))
+
+    def make_busy_cluster(self):
+        """Nine full nodes, whose jobs break rules that Muster would have held them to."""
+        queue = reference(QUEUES, "Queue", "small") | {"spec": {"capability": {GPU: 8}}}
+        over = running(volcano_gang("over", 2, scheduler="volcano"), "a-0", "a-1")
+        over[0]["spec"]["queue"] = "small"
+        astride = running(volcano_gang("astride", 2, scheduler="volcano"), "a-2", "b-0")
+        astride[0]["spec"]["networkTopology"] = {"mode": "hard", "highestTierAllowed": 1}
+        lost = running(volcano_gang("lost", 1, scheduler="volcano"), "b-1")
+        lost[0]["spec"]["queue"] = "deleted"
+        objects = [*over, *astride, *lost,
+                   *running(coscheduling_gang("mpi", 2, scheduler=COSCHEDULER), "b-2", "b-3")]
+        self.create(*rack("a", 3), *rack("b", 6), queue)
+        for member in (one for one in objects if one["kind"] == "Pod"):  # Only these are evicted.
+            member["metadata"]["ownerReferences"] = [self.owner(queue)]
+        self.create(*objects)
+
+    def owner(self, obj):
+        return {"apiVersion": obj["apiVersion"], "kind": obj["kind"], "controller": True,
+                "name": obj["metadata"]["name"], "uid": self.client.get(obj)["metadata"]["uid"]}
+
+    def test_taking_over_a_busy_cluster_disturbs_no_running_job(self):
+        def pods():
+            return {one["metadata"]["uid"]: one["metadata"]["resourceVersion"]
+                    for one in self.kubelet.pods() if one["status"]["phase"] == "Running"}
+
+        self.make_busy_cluster()
+        real = pod("real", 0, scheduler="default-scheduler", labels={"app": "volcano-scheduler"})
+        self.create(real, *volcano_gang("next", 3, scheduler="volcano"))
+        self.until(lambda: len(pods()) == len(self.kubelet.placed()), "the jobs to run")
+        before = pods()
+
+        plan = json.loads(self.muster("plan", "--live", "-o", "json").stdout)
+        decisions = {gang["name"]: gang["decision"] for gang in plan["gangs"]}
+        self.assertEqual((decisions["over"], decisions["astride"], decisions["next"]),
+                         ("Running", "Running", "Wait"))
+        self.assertEqual(plan["evictions"], [])
+
+        config = self.client.get(reference("v1", "ConfigMap", "muster-config", muster.NAMESPACE))
+        replica = self.start("--take-over=all", config=config["data"]["config.yaml"])
+        self.until_logged(replica, "volcano", "off")
+        self.client.delete(real)
+        self.until_waiting("next", 3, "Unschedulable")
+        self.until_status(volcano_gang("over", 2)[0], phase="Running", running=2)
+        self.assertEqual(pods(), before)
+        self.assertEqual([one["requestURI"] for one in self.requests()
+                          if one["verb"] == "delete" or "eviction" in one["requestURI"]], [])
+
+        self.create(*rack("c", 3))
+        self.until_bound("next", 3)
+
+    def test_uninstall_deletes_only_musters_objects_and_names_what_it_strands(self):
+        self.create(node("a"), job("busy", 1), job("queued", 1), replicated_gang("served", 2, 0),
+                    *labelled_gang("bare", 1), *volcano_gang("theirs", 1, scheduler="volcano"))
+        self.until(lambda: self.kubelet.pods("busy"), "the first Job's pod")
+        self.bind(self.kubelet.pods("busy")[0]["metadata"]["name"], "a")
+        replica = self.start_with_webhooks("--take-over=volcano", config={"taintHeldNodes": True})
+        self.until(lambda: "taints" in self.client.get(node("a"))["spec"], "the node to be held")
+        self.assertEqual(replica.stop(), 0)
+
+        done = self.muster("uninstall")
+        for words in ("Job default/busy runs on", "Job default/queued names the scheduler muster",
+                      "ReplicaSet default/served names", "Pod default/bare-0 names"):
+            self.assertEqual(done.stderr.count(words), 1, done.stderr)
+        self.assertNotIn("theirs", done.stderr)
+        for command in done.stderr.partition("then run: ")[2].splitlines()[0].split(" && "):
+            self.plane.kubectl(*shlex.split(command)[1:])
+        freed = self.client.get(node("a"))
+        self.assertEqual((freed["metadata"].get("annotations"), freed["spec"]), (None, {}))
+
+        # No controller here would finish deleting a Namespace, which later tests need.
+        self.addCleanup(self.plane.apply, muster.manifests(*INSTALL_FLAGS), "--server-side")
+        self.plane.kubectl("delete", "-f", "-", "--wait=false", "--ignore-not-found",
+                           given=re.sub(r"apiVersion: v1\nkind: Namespace\n.*\n.*", "", done.stdout))
+        self.assertFalse(self.is_allowed("create", "", "pods/binding", "default"))
+        self.assertEqual(self.client.get(volcano_gang("theirs", 1)[0])["spec"]["minMember"], 1)
+        self.create(job("afterwards", 1))
