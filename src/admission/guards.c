@@ -1,6 +1,7 @@
 #include "admission/guards.h"
 
 #include "api/asks.h"
+#include "api/jobs/jobs.h"
 #include "api/store.h"
 #include "base/arena.h"
 #include "base/error.h"
@@ -12,8 +13,7 @@ static struct proposal propose(const struct review *review, const struct kind *k
 {
     struct store *store = review->context->store;
 
-    return proposal_of(store, store_preview(store, kind, object, review->arena),
-                       review->operation == OPERATION_CREATE, review->arena);
+    return proposal_of(store, store_preview(store, kind, object, review->arena), review->arena);
 }
 
 static void judge_gang(const struct review *review, struct verdict *verdict)
@@ -48,7 +48,8 @@ const struct hook gang_guard_hook = {
     .operations = OPERATION_CREATE | OPERATION_UPDATE,
     .condition = "request.kind.kind == 'Pod' ? object.spec.schedulerName != 'default-scheduler' : "
                  "request.kind.group != 'batch' || "
-                 "object.spec.template.spec.schedulerName != 'default-scheduler'",
+                 "object.spec.template.spec.schedulerName != 'default-scheduler' || "
+                 "has(object.metadata.labels) && '" LABEL_KUEUE_QUEUE "' in object.metadata.labels",
     .judge = judge_gang,
 };
 

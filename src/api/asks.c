@@ -149,7 +149,7 @@ static bool runs(const struct group *group)
     return false;
 }
 
-static struct proposal proposal_of_pod(struct store *store, struct pod_record *pod, bool is_new,
+static struct proposal proposal_of_pod(struct store *store, struct pod_record *pod,
                                        struct arena *arena)
 {
     struct group alone = {.store = store, .namespace = pod->record.namespace};
@@ -163,14 +163,17 @@ static struct proposal proposal_of_pod(struct store *store, struct pod_record *p
     alone.link = pod_resolve_link(store, pod);
     list_add(&alone.members, pod);
 
-    const struct group *group = is_new ? group_find(store, alone.namespace, &alone.link) : NULL;
+    const struct group *group = group_find(store, alone.namespace, &alone.link);
+    const struct pod_record *known =
+        record_find(store, KIND_POD, alone.namespace, pod->record.name);
+    bool joins = !known || known->group != group || !pod_record_is_live(known);
     bool declared = alone.link.dialect->declare(&alone, &declaration);
 
     if (!declared)
         declaration = (struct declaration){.sizing = SIZED_BY_EITHER};
     proposal.ask = rule_on(&alone, &declaration, declaration.sizing == SIZED_ALONE, arena);
     if (group && declaration.sizing != SIZED_ALONE) {
-        proposal.ask.size = (int)max64(proposal.ask.size, count_live(group) + 1);
+        proposal.ask.size = (int)max64(proposal.ask.size, count_live(group) + joins);
         if (runs(group))
             proposal.granted = group->ask;
         /* The other pods may give the limit, which this one then does not give up. */
@@ -210,11 +213,10 @@ static struct proposal proposal_of_job(struct group group, const struct job_reco
     };
 }
 
-struct proposal proposal_of(struct store *store, struct record *record, bool is_new,
-                            struct arena *arena)
+struct proposal proposal_of(struct store *store, struct record *record, struct arena *arena)
 {
     if (record->kind->id == KIND_POD)
-        return proposal_of_pod(store, (struct pod_record *)record, is_new, arena);
+        return proposal_of_pod(store, (struct pod_record *)record, arena);
 
     const struct group_record *object = (const struct group_record *)record;
     struct group group = {

@@ -30,8 +30,6 @@ struct proposal {
 /* Returns whether objects of a kind are pods, or declare gangs. */
 bool kind_makes_gangs(const struct kind *kind);
 
-/* Returns what such an object, from store_preview(), would ask for. A pod that `is_new` adds to its
- * gang's size. The texts last as long as the record and `arena`, and no longer than the next sync.
- */
-struct proposal proposal_of(struct store *store, struct record *record, bool is_new,
-                            struct arena *arena);
+/* Returns what such an object, from store_preview(), would ask for. The texts last as long as the
+ * record and `arena`, and no longer than the next sync. */
+struct proposal proposal_of(struct store *store, struct record *record, struct arena *arena);

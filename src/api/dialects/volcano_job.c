@@ -96,6 +96,8 @@ static void read_tasks(const struct reading *reading, struct volcano_job *job)
         role_count += roles[role_count].count > 0;
     }
     map_clear(&names, NULL);
+    job->group.pod_sets = job->tasks;
+    job->group.pod_set_count = job->task_count;
     declaration->minimum = field_int(reading->fields, reading->spec, "minAvailable", 0, INT_MAX, 0);
     if (declaration->minimum == 0)
         declaration->minimum = (int)min64(needed, INT_MAX);

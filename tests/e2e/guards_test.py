@@ -1,0 +1,62 @@
+"""The limits of a Namespace, and its ResourceQuota, in a cluster."""
+
+from tests.e2e.case import URGENT, ClusterTest
+from tools.controlplane.client import ApiError, reference
+from tools.controlplane.objects import GPU, job, labelled_gang, rack, volcano_gang
+
+NAMESPACE = reference("v1", "Namespace", "default")
+
+
+class GuardsTest(ClusterTest):
+    def limit(self, limits):
+        def annotate(annotations):
+            self.client.patch(NAMESPACE, {"metadata": {"annotations": annotations}})
+
+        annotate({f"muster.dev/{key}": value for key, value in limits.items()})
+        self.addCleanup(annotate, None)
+
+    def refusal(self, obj):
+        """What the API server says against creating the object; empty if nothing."""
+        try:
+            self.client.call("POST", self.client.path(obj, named=False) + "?dryRun=All", obj)
+        except ApiError as error:
+            return str(error).replace('\\"', '"')
+        return ""
+
+    def test_the_webhook_refuses_creations_and_updates(self):
+        self.limit({"max-gang-size": "2", "max-priority": "10"})
+        self.start_with_webhooks()
+        for obj in job("big", 3), labelled_gang("big", 3)[0], volcano_gang("big", 3)[0]:
+            self.assertIn('its size is 3 pods, but muster.dev/max-gang-size on the Namespace is "2"',
+                          self.refusal(obj))
+        self.assertIn("its priority is 100", self.refusal(labelled_gang("g", 2, spec=URGENT)[0]))
+        group, *pods = volcano_gang("train", 2)
+        self.create(*rack("r", 2), group, *pods)
+        self.until_bound("train", 2)
+        for change in {"minMember": 3}, URGENT:
+            with self.assertRaisesRegex(ApiError, "403 .*is not allowed in the namespace default"):
+                self.client.patch(group, {"spec": change})
+
+    def test_without_the_webhook_a_gang_waits_until_it_is_allowed(self):
+        self.limit({"gangs": "denied"})
+        self.start()
+        self.create(*rack("r", 2), *labelled_gang("train", 2))
+        self.until_waiting("train", 2, "NotAllowed", "muster.dev/gangs")
+        self.limit({"gangs": "allowed"})
+        self.until_bound("train", 2)
+
+    def test_a_gang_that_its_quota_cuts_short_holds_nothing(self):
+        key = f"requests.{GPU}"
+        quota = reference("v1", "ResourceQuota", "team") | {"spec": {"hard": {key: "16"}}}
+        self.create(quota)
+        self.addCleanup(self.client.delete, quota)
+        # The quota's controller does not run here, and the API server goes by its status.
+        self.client.patch(quota, {"status": {"hard": {key: "16"}, "used": {key: "0"}}}, "status")
+        self.start()
+        self.create(*rack("r", 3), job("train", 3))
+        self.until_waiting("train", 2, "it has 2 of the 3 pods", f"would take 8 {key}",
+                           "the ResourceQuota team has 0 of 16 left")
+        self.assertEqual(self.kubelet.placed(), {})
+        self.client.patch(quota, {"spec": {"hard": {key: "24"}}})
+        self.client.patch(quota, {"status": {"hard": {key: "24"}}}, "status")
+        self.until_bound("train", 3)
