@@ -5,6 +5,7 @@
 #include "api/classes.h"
 #include "api/groups.h"
 #include "api/jobs/jobs.h"
+#include "api/kueue/objects.h"
 #include "api/rules.h"
 #include "api/take_over.h"
 #include "api/templates.h"
@@ -57,6 +58,10 @@ static struct ask make_ask(const struct group *group, const struct declaration *
                            const struct ruling *ruling, bool whole)
 {
     bool by_note = declaration->sizing == SIZED_BY_NOTE || declaration->sizing == SIZED_BY_EITHER;
+    bool is_queued = ruling->kueue.queue && kueue_is_served(group->store);
+    const char *class_name = is_queued ? ruling->kueue.priority_class : NULL;
+    const struct workload_class_record *class =
+        class_name ? record_find(group->store, KIND_WORKLOAD_CLASS, NULL, class_name) : NULL;
     struct ask ask = {
         .minimum = by_note && ruling->min_members ? ruling->minimum : declaration->minimum,
         .unpreemptible = ruling->unpreemptible_by,
@@ -65,9 +70,11 @@ static struct ask make_ask(const struct group *group, const struct declaration *
 
     ask.size = (int)max64(ask.minimum, count_live(group));
     find_priority(group, declaration, &ask);
+    if (class)
+        raise_priority(&ask, class->value);
     /* To name a queue that is not honoured is to wait in the default one. */
     if (whole || ruling->names_queue)
-        ask.queue = ruling->queue_key ? ruling->queue : QUEUE_DEFAULT;
+        ask.queue = ruling->queue_key || is_queued ? ruling->queue : QUEUE_DEFAULT;
     if (whole && !ask.duration)
         ask.duration = TIME_NEVER;
     return ask;

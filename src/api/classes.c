@@ -41,7 +41,7 @@ static void derive_namespace(struct store *store, struct record *record)
     struct namespace_record *space = (struct namespace_record *)record;
 
     cluster_put_namespace(store->cluster, record->name, &space->labels);
-    store->all_groups_stale |= space->notes.count > 0;
+    store->all_groups_stale |= space->notes.count > 0 || kueue_selects_namespaces(store);
 }
 
 static void forget_namespace(struct store *store, struct record *record)

@@ -49,6 +49,8 @@ static const struct key preemption_keys[] = {
 };
 
 static const struct key autoscaling_keys[] = {{.name = "provisioningClass"}, {0}};
+static const struct key kueue_keys[] = {
+    {.name = "fairSharing"}, {.name = "excludeResourcePrefixes"}, {0}};
 static const struct key fairness_keys[] = {{.name = "halfLife"}, {0}};
 static const struct key queues_keys[] = {{.name = "maxIdleGpus"}, {0}};
 static const struct key defragmentation_keys[] = {{.name = "interval"}, {.name = "maxGpus"}, {0}};
@@ -74,6 +76,7 @@ static const struct key top_keys[] = {
     {.name = "queues", .section = queues_keys},
     {.name = "defragmentation", .section = defragmentation_keys},
     {.name = "autoscaling", .section = autoscaling_keys},
+    {.name = "kueue", .section = kueue_keys},
     {.name = "gangs", .section = gangs_keys},
     {0},
 };
@@ -297,6 +300,24 @@ static const char *read_class(struct config_reader *reader, const struct json *a
     return arena_strdup(reader->arena, class);
 }
 
+static void read_kueue(struct config_reader *reader, const struct json *kueue,
+                       struct config *config)
+{
+    struct fields *fields = &reader->fields;
+    const struct json *given = field_array(fields, kueue, "excludeResourcePrefixes");
+    const char **prefixes = arena_alloc(reader->arena, json_count(given), sizeof(*prefixes));
+
+    config->fair_sharing = field_bool(fields, kueue, "fairSharing");
+    config->unmetered = prefixes;
+    for (const struct json *one = json_first(given); one; one = json_next(one)) {
+        const char *prefix = value_text(fields, one);
+
+        if (!*prefix)
+            fields_fail(fields, one, "is empty, and would exclude every resource");
+        prefixes[config->unmetered_count++] = arena_strdup(reader->arena, prefix);
+    }
+}
+
 static int read_config(struct config_reader *reader, const struct json *root, struct config *config,
                        struct error *err)
 {
@@ -311,6 +332,7 @@ static int read_config(struct config_reader *reader, const struct json *root, st
     read_settings(&reader->fields, root, &config->settings);
     read_sharing(&reader->fields, root, &config->settings);
     config->provisioning_class = read_class(reader, json_get(root, "autoscaling"));
+    read_kueue(reader, json_get(root, "kueue"), config);
     read_levels(reader, json_get(root, "topology"), config);
     read_defaults(reader, json_get(root, "gangs"), config);
     config->all_gpu_jobs = field_bool(&reader->fields, json_get(root, "gangs"), "allGpuJobs");

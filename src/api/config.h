@@ -23,6 +23,9 @@ struct config {
     size_t gang_default_count;
     bool all_gpu_jobs;
     const char *provisioning_class; /* NULL if no ProvisioningRequests are to be made. */
+    bool fair_sharing;              /* Kueue's queues preempt to even out their shares. */
+    const char *const *unmetered;   /* Prefixes of the resources that those queues do not count. */
+    size_t unmetered_count;
     const char *const *warnings; /* One for each key that is set and that Muster does not honour. */
     size_t warning_count;
     const char *text; /* What it was read from, or NULL. */

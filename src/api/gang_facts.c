@@ -5,6 +5,7 @@
 #include "api/asks.h"
 #include "api/classes.h"
 #include "api/groups.h"
+#include "api/kueue/tickets.h"
 #include "api/pods.h"
 #include "api/rules.h"
 #include "api/templates.h"
@@ -197,6 +198,7 @@ static void declare_facts(struct group *group, const struct declaration *declara
     facts->timing = ruling.timing;
     facts->manners = ruling.manners;
     facts->manners.meek = is_meek(group, declaration);
+    ticket_derive(group, &ruling.kueue, facts, findings);
     apply_guards(group, declaration, &ruling, facts, findings->arena);
 }
 

@@ -219,6 +219,7 @@ static void derive_group(struct store *store, struct group *group)
     allotment_withdraw(group);
     group->stale = false;
     group->object = room.object;
+    group->ticket = NULL;
     group->served = has_served_member(group);
     group->facts = needs_gang(group, declaration) ? arena_create() : NULL;
     if (group->facts)

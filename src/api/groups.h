@@ -20,6 +20,7 @@ struct group {
     struct gang *gang;                    /* May be NULL. */
     struct arena *facts;                  /* Holds the gang's facts. */
     const struct record *object;          /* Its PodGroup or Job, or NULL. */
+    const struct ticket *ticket;          /* Its place in a queue of Kueue's, or NULL. */
     bool served;                          /* One of its members is. */
     const struct node_rules *node_groups; /* Those of its queue, or NULL. */
     const struct shape *wide;             /* What group_narrow() was last given, */

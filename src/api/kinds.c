@@ -7,6 +7,7 @@
 #include "api/dialects/dialect.h"
 #include "api/hypernodes.h"
 #include "api/jobs/jobs.h"
+#include "api/kueue/workloads.h"
 #include "api/limit_ranges.h"
 #include "api/nodes.h"
 #include "api/pods.h"
@@ -30,6 +31,16 @@ enum {
         .id = (kind_id), .name = (kind_name), .group = (api_group), .versions = {__VA_ARGS__},     \
         .plural = (resource), .namespaced = true, .watched = true, .custom = true,                 \
         .rights = {{.verbs = FOLLOW | VERB_PATCH}}, .type = &job_type                              \
+    }
+
+/* What the rows of Kueue's kinds have in common. */
+#define KUEUE_KIND(kind_id, kind_name, resource, record_type)                                      \
+    .id = (kind_id), .name = (kind_name), .group = KUEUE_GROUP,                                    \
+    .versions = {"v1beta2", "v1beta1"}, .plural = (resource), .watched = true, .custom = true,     \
+    .type = &(record_type)
+#define FOR_KUEUE(mask, part)                                                                      \
+    {                                                                                              \
+        .verbs = (mask), .subresource = (part), .take_over = TAKE_OVER_KUEUE                       \
     }
 
 /* In the order of enum kind_id. */
@@ -180,7 +191,7 @@ const struct kind kinds[KIND_COUNT] = {
         .plural = "jobs",
         .namespaced = true,
         .watched = true,
-        .rights = {{.verbs = FOLLOW | VERB_PATCH}},
+        .rights = {{.verbs = FOLLOW | VERB_PATCH}, FOR_KUEUE(VERB_PATCH, "status")},
         .type = &job_type,
     },
     OPERATOR_JOB(KIND_JOBSET, "JobSet", "jobset.x-k8s.io", "jobsets", "v1alpha2"),
@@ -309,6 +320,42 @@ const struct kind kinds[KIND_COUNT] = {
         .watched = true,
         .rights = {{.verbs = FOLLOW | VERB_PATCH}, {.verbs = VERB_PATCH, .subresource = "status"}},
         .type = &upstream_group_type,
+    },
+    {
+        KUEUE_KIND(KIND_CLUSTER_QUEUE, "ClusterQueue", "clusterqueues", cluster_queue_type),
+        .rights = {FOR_KUEUE(FOLLOW | VERB_PATCH, NULL), FOR_KUEUE(VERB_PATCH, "status")},
+    },
+    {
+        KUEUE_KIND(KIND_COHORT, "Cohort", "cohorts", cohort_type),
+        .rights = {FOR_KUEUE(FOLLOW, NULL)},
+    },
+    {
+        KUEUE_KIND(KIND_LOCAL_QUEUE, "LocalQueue", "localqueues", local_queue_type),
+        .namespaced = true,
+        .rights = {FOR_KUEUE(FOLLOW, NULL), FOR_KUEUE(VERB_PATCH, "status")},
+    },
+    {
+        KUEUE_KIND(KIND_FLAVOR, "ResourceFlavor", "resourceflavors", flavor_type),
+        .rights = {FOR_KUEUE(FOLLOW | VERB_PATCH, NULL)},
+    },
+    {
+        KUEUE_KIND(KIND_KUEUE_TOPOLOGY, "Topology", "topologies", kueue_topology_type),
+        .rights = {FOR_KUEUE(FOLLOW | VERB_PATCH, NULL)},
+    },
+    {
+        KUEUE_KIND(KIND_ADMISSION_CHECK, "AdmissionCheck", "admissionchecks", admission_check_type),
+        .rights = {FOR_KUEUE(FOLLOW | VERB_PATCH, NULL)},
+    },
+    {
+        KUEUE_KIND(KIND_WORKLOAD_CLASS, "WorkloadPriorityClass", "workloadpriorityclasses",
+                   workload_class_type),
+        .rights = {FOR_KUEUE(FOLLOW, NULL)},
+    },
+    {
+        KUEUE_KIND(KIND_KUEUE_WORKLOAD, "Workload", "workloads", kueue_workload_type),
+        .namespaced = true,
+        .rights = {FOR_KUEUE(FOLLOW | VERB_CREATE | VERB_PATCH | VERB_DELETE, NULL),
+                   FOR_KUEUE(VERB_PATCH, "status")},
     },
     {
         .id = KIND_BUDGET,

@@ -5,6 +5,7 @@
 #include "api/config.h"
 #include "api/fabrics.h"
 #include "api/hypernodes.h"
+#include "api/kueue/objects.h"
 #include "api/nodes.h"
 #include "base/alloc.h"
 #include "base/arena.h"
@@ -25,6 +26,7 @@ void levels_configure(struct levels *levels, struct arena *arena, const struct c
         else if (levels->configured_count < INNER_LEVELS_MAX)
             levels->configured[levels->configured_count++] = level;
     }
+    levels->of_config = levels->configured_count > 0;
 }
 
 /* Returns the levels under the zone, widest first. */
@@ -45,6 +47,8 @@ void levels_prepare(struct store *store)
 
     if (!levels->stale)
         return;
+    if (!levels->of_config)
+        levels->configured_count = kueue_topology_levels(store, levels->configured);
     if (levels->hypernodes)
         list_add(&store->old_arenas, levels->hypernodes->arena);
     levels->hypernodes = levels->configured_count ? NULL : hypernodes_index(store);

@@ -1,6 +1,6 @@
 /* The levels of the topology, and where each node is in them. They come from the config if it names
- * any, else from HyperNodes if there are any, else from the labels of known fabrics. The zone stays
- * on top, unless those levels take its place. */
+ * any, else from a Kueue Topology, else from HyperNodes, else from the labels of known fabrics. The
+ * zone stays on top, unless those levels take its place. */
 #pragma once
 
 #include "base/list.h"
@@ -19,9 +19,10 @@ struct store;
 #define INNER_LEVELS_MAX (TREE_LEVELS_MAX - 1)
 
 struct levels {
-    /* From the config. Each level's alias is its label. */
+    /* From the config, or else from a Topology. Each level's alias is its label. */
     struct level_name configured[INNER_LEVELS_MAX];
     size_t configured_count;
+    bool of_config;
     const char *clique_label;
 
     struct hypernodes *hypernodes; /* NULL unless they give the levels. */

@@ -27,8 +27,12 @@ static bool is_placed_here(const struct store *store, const struct pod_record *p
 
 struct link pod_resolve_link(const struct store *store, const struct pod_record *pod)
 {
+    const struct job_record *queued = kueue_job_of(store, pod);
     struct link link = pod->spec.link;
 
+    /* What is admitted as one Workload is one gang, whatever groups its pods name. */
+    if (queued && queued->can_suspend)
+        return (struct link){.dialect = &queued->kind->dialect, .name = queued->group.record.name};
     if (link.dialect && (!link.dialect->resolve || link.dialect->resolve(store, pod, &link)))
         return link;
     if (is_placed_here(store, pod) && (!pod_record_is_finished(pod) || pod->refused))
@@ -104,7 +108,8 @@ void pod_derive(struct store *store, struct record *record)
     const char *scheduler = pod->spec.scheduler;
 
     pod->served = scheduler_is_own(store, scheduler) ||
-                  (take_over_of_scheduler(scheduler) & store->take_over);
+                  (take_over_of_scheduler(scheduler) & store->take_over) ||
+                  kueue_adopts(store, pod);
     constrain(store, pod);
     allotments_outdate(store, record);
 

@@ -81,7 +81,10 @@ struct pod_spec pod_spec_read(const struct reading *reading, const struct label 
     spec.priority_class =
         reading_intern(reading, field_text(fields, reading->spec, "priorityClassName"));
     spec.meek = never_preempts(fields, reading->spec);
-    spec.gate = first_name(reading, "schedulingGates");
+    spec.kueue = kueue_marks_read(reading);
+    /* A plan decides the admission that Kueue's gates wait for. */
+    if (!spec.kueue.only_gate || reading->store->mode == STORE_LIVE)
+        spec.gate = first_name(reading, "schedulingGates");
     spec.device_claim = first_name(reading, "resourceClaims");
     spec.claims = claim_uses_read(reading);
     spec.deadline = deadline_read(reading, taken_at(reading));
@@ -159,7 +162,8 @@ static bool read_pod(const struct reading *reading)
         read_rival(reading, pod);
     job_trace(reading, pod);
     resource_quota_enrol(reading);
-    return !pod_record_is_finished(pod) || pod->spec.link.dialect || pod->refused;
+    return !pod_record_is_finished(pod) || pod->spec.link.dialect || pod->refused ||
+           pod->spec.kueue.queued;
 }
 
 const struct record_type pod_type = {

@@ -4,6 +4,7 @@
 #include "api/checkpoints.h"
 #include "api/deadlines.h"
 #include "api/dialects/dialect.h"
+#include "api/kueue/marks.h"
 #include "api/mounts.h"
 #include "model/pod.h"
 
@@ -39,6 +40,7 @@ struct pod_spec {
     const char *device_claim;  /* Its first DRA claim, or NULL. */
     struct claim_uses claims;
     struct deadline deadline;
+    struct kueue_marks kueue;
 };
 
 struct pod_record {

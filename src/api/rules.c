@@ -7,6 +7,7 @@
 #include "api/deadlines.h"
 #include "api/groups.h"
 #include "api/guards.h"
+#include "api/jobs/jobs.h"
 #include "api/pods.h"
 #include "api/queues.h"
 #include "base/arena.h"
@@ -151,23 +152,32 @@ static void report_all(struct findings *findings, struct map *by_key)
     map_clear(by_key, NULL);
 }
 
-/* The outcome does not depend on the order of the members. */
-static void choose_from_members(struct chooser *chooser, const struct list *members)
+static void cast_votes(struct vote *votes, struct map *unhonoured, const struct notes *notes,
+                       int64_t freshness)
 {
+    for (const struct note *note = notes->items; note < notes->items + notes->count; note++) {
+        if (note->meaning >= NOTE_HONOURED_COUNT || note->meaning == NOTE_CHECKPOINTED)
+            collect_unhonoured(unhonoured, note);
+        else if (notes_find(notes, note->meaning) == note)
+            cast_vote(&votes[note->meaning], note, freshness);
+    }
+}
+
+/* The outcome does not depend on the order of the members. A job that waits in a queue of Kueue's
+ * has none yet, so its templates vote too, as if they were its oldest pods. */
+static void choose_from_members(struct chooser *chooser, const struct group *group)
+{
+    const struct job_record *job = kueue_job_of_group(group);
     struct vote votes[NOTE_HONOURED_COUNT] = {0};
     struct map unhonoured = {0};
 
-    for (size_t i = 0; i < members->count; i++) {
-        const struct pod_record *pod = members->items[i];
-        const struct notes *notes = &pod->spec.notes;
-        int64_t freshness = pod_record_is_live(pod) ? pod->record.created : INT64_MIN;
+    for (size_t i = 0; job && i < job->set_count; i++)
+        cast_votes(votes, &unhonoured, &job->sets[i].spec.notes, INT64_MIN + 1);
+    for (size_t i = 0; i < group->members.count; i++) {
+        const struct pod_record *pod = group->members.items[i];
 
-        for (const struct note *note = notes->items; note < notes->items + notes->count; note++) {
-            if (note->meaning >= NOTE_HONOURED_COUNT || note->meaning == NOTE_CHECKPOINTED)
-                collect_unhonoured(&unhonoured, note);
-            else if (notes_find(notes, note->meaning) == note)
-                cast_vote(&votes[note->meaning], note, freshness);
-        }
+        cast_votes(votes, &unhonoured, &pod->spec.notes,
+                   pod_record_is_live(pod) ? pod->record.created : INT64_MIN);
     }
     for (const struct vote *vote = votes; vote < votes + NOTE_HONOURED_COUNT; vote++) {
         if (!vote->first || chooser->choices[vote->first->meaning].note)
@@ -238,7 +248,8 @@ static void check_pairs(const struct chooser *chooser, struct gang_rules *rules)
                         NOTE_PREFIX "segment-level needs " NOTE_PREFIX "segment-size");
     if (!rules->segment_size)
         rules->segment_level = NULL;
-    if (rules->patience && !rules->preferred && chooser->choices[NOTE_PATIENCE].source == FROM_GANG)
+    if (rules->patience && !rules->preferred && !text_of(chooser, NOTE_PREFERRED_LABEL) &&
+        chooser->choices[NOTE_PATIENCE].source == FROM_GANG)
         findings_warn(chooser->findings, NOTE_PREFIX
                       "topology-patience has no effect without " NOTE_PREFIX "topology-preferred");
 }
@@ -330,14 +341,22 @@ static struct gang_manners make_manners(const struct chooser *chooser)
     };
 }
 
-static const char *choose_queue(const struct chooser *chooser, const char *name)
+static struct kueue_notes make_kueue_notes(const struct chooser *chooser)
 {
-    if (name && strcmp(chooser->choices[NOTE_QUEUE].note->key, "kueue.x-k8s.io/queue-name") == 0) {
-        if (strcmp(name, QUEUE_DEFAULT) != 0)
-            findings_warn(chooser->findings, "Kueue's queue \"%.100s\" is not honoured", name);
-        name = NULL;
-    }
-    return queue_join(chooser->store, name ? name : QUEUE_DEFAULT, chooser->findings);
+    const struct choice *choices = chooser->choices;
+    const struct note *queue = choices[NOTE_QUEUE].note;
+    bool is_kueues = queue && strcmp(queue->key, LABEL_KUEUE_QUEUE) == 0;
+
+    return (struct kueue_notes){
+        .queue = is_kueues ? text_of(chooser, NOTE_QUEUE) : NULL,
+        .priority_class = text_of(chooser, NOTE_WORKLOAD_CLASS),
+        .limit = (int)choices[NOTE_KUEUE_LIMIT].number,
+        .preferred = text_of(chooser, NOTE_PREFERRED_LABEL),
+        .patient = choices[NOTE_PATIENCE].note && choices[NOTE_PATIENCE].source == FROM_GANG,
+        .slice_level = text_of(chooser, NOTE_SLICE_LEVEL),
+        .slice_size = (int)choices[NOTE_SLICE_SIZE].number,
+        .slice_constraints = text_of(chooser, NOTE_SLICE_CONSTRAINTS),
+    };
 }
 
 struct ruling rules_derive(const struct group *group, const struct notes *declared,
@@ -347,7 +366,7 @@ struct ruling rules_derive(const struct group *group, const struct notes *declar
     struct notes of_namespace = namespace_notes(group->store, group->namespace);
 
     choose_all(&chooser, declared, FROM_GANG);
-    choose_from_members(&chooser, &group->members);
+    choose_from_members(&chooser, group);
 
     struct choice minimum = chooser.choices[NOTE_MIN_MEMBERS];
 
@@ -362,14 +381,18 @@ struct ruling rules_derive(const struct group *group, const struct notes *declar
     bool claims_immunity = text_of(&chooser, NOTE_PREEMPTIBLE) && !preemptible->number &&
                            preemptible->source == FROM_GANG;
 
+    struct kueue_notes kueue = make_kueue_notes(&chooser);
+
     return (struct ruling){
+        .kueue = kueue,
         .unpreemptible_by = claims_immunity ? preemptible->note->key : NULL,
         .names_queue = queue,
         .rules = make_rules(&chooser),
         .timing = make_timing(&chooser, group),
         .manners = make_manners(&chooser),
         .queue = queue ? queue : "default",
-        .queue_key = choose_queue(&chooser, queue),
+        .queue_key =
+            queue_join(group->store, queue && !kueue.queue ? queue : QUEUE_DEFAULT, findings),
         .min_members = minimum.number ? minimum.note : NULL,
         .minimum = (int)minimum.number,
     };

@@ -9,7 +9,20 @@
 
 struct group;
 
+/* What Kueue's labels and annotations say. Texts are NULL and numbers 0 where they say nothing. */
+struct kueue_notes {
+    const char *queue;
+    const char *priority_class;
+    int limit;             /* In seconds. */
+    const char *preferred; /* A node label, as `slice_level` is. */
+    bool patient;          /* The gang itself gives a topology-patience. */
+    const char *slice_level;
+    int slice_size;
+    const char *slice_constraints;
+};
+
 struct ruling {
+    struct kueue_notes kueue;
     struct gang_rules rules;
     struct gang_timing timing;
     struct gang_manners manners;  /* But for `meek`, which is not a matter of notes. */

@@ -84,6 +84,7 @@ void store_configure(struct store *store, const struct config *config)
     store->protected_priority = config->settings.preemption.protected_priority;
     store->all_groups_stale = true;
     levels_configure(&store->levels, store->configured, config);
+    kueue_configure(store, config);
 }
 
 static bool has_own_names(const struct store *store, const char *const *names, size_t count)
@@ -105,6 +106,7 @@ void store_serve(struct store *store, const char *const *names, size_t count, un
         list_add(&store->own_names, xstrdup(names[i]));
     store->links_stale = true;
     store->all_groups_stale = true;
+    kueue_outdate(store);
 }
 
 void store_observe(struct store *store, store_observer *observer, void *context)
@@ -229,12 +231,15 @@ struct record *store_preview(struct store *store, const struct kind *kind,
     struct fields fields = {.scratch = owner};
     struct record *record = record_create(kind);
     struct reading reading = {.store = store, .record = record, .fields = &fields};
+    struct error err;
 
     arena_defer(owner, destroy_arena, record->arena);
     record->retired = true; /* Those who follow its ties pass it over. */
     reading = reading_of(&reading, object);
     read_identity(&reading);
     kind->type->read(&reading);
+    if (fields.failed && fields_report(&fields, object, &err) < 0)
+        record->fault = arena_strdup(record->arena, err.message);
     return record;
 }
 
@@ -322,6 +327,8 @@ void store_set_absent(struct store *store, const struct kind *kind, bool is_abse
     store->all_groups_stale |= changes;
     store->links_stale |= changes && store->tables[kind->id].dependents.head;
     store->tables[kind->id].is_absent = is_absent;
+    if (changes && kind->id == KIND_KUEUE_WORKLOAD)
+        kueue_outdate(store);
 }
 
 void store_set_served(struct store *store, const struct kind *kind, const char *version)

@@ -217,6 +217,11 @@ static void print_number(struct buffer *out, double number)
         buffer_add(out, "null");
 }
 
+bool json_equal(const struct json *a, const struct json *b)
+{
+    return a && b ? cJSON_Compare(node_of(a), node_of(b), true) : a == b;
+}
+
 void json_print(struct buffer *out, const struct json *value)
 {
     switch (json_type(value)) {

@@ -67,6 +67,9 @@ bool json_is_true(const struct json *value);
 /* Reads a whole number. Returns false for anything else, and for one too large to be exact. */
 bool json_int(const struct json *value, int64_t *number);
 
+/* Returns whether two trees hold the same, in whichever order their objects' members are. */
+bool json_equal(const struct json *a, const struct json *b);
+
 /* Appends `value` as compact JSON. */
 void json_print(struct buffer *out, const struct json *value);
 

@@ -10,20 +10,39 @@ static const struct json *first_of(const struct json *container, enum json_type 
     return json_type(container) == type ? json_first(container) : NULL;
 }
 
-const struct json *json_with_key(struct arena *arena, const struct json *object, const char *key,
-                                 const struct json *value)
+static struct json *copy_without(struct arena *arena, const struct json *object, const char *key)
 {
-    if (!value)
-        return object;
-
     struct json *copy = json_make(arena, JSON_OBJECT, NULL, 0);
 
     for (const struct json *one = first_of(object, JSON_OBJECT); one; one = json_next(one)) {
         if (strcmp(json_key(one), key) != 0)
             json_append(copy, json_key(one), json_make_alias(arena, one));
     }
+    return copy;
+}
+
+const struct json *json_without(struct arena *arena, const struct json *object, const char *key)
+{
+    return json_get(object, key) ? copy_without(arena, object, key) : object;
+}
+
+const struct json *json_with_key(struct arena *arena, const struct json *object, const char *key,
+                                 const struct json *value)
+{
+    if (!value)
+        return object;
+
+    struct json *copy = copy_without(arena, object, key);
+
     json_append(copy, key, json_make_alias(arena, value));
     return copy;
+}
+
+const struct json *json_with_text(struct arena *arena, const struct json *object, const char *key,
+                                  const char *text)
+{
+    return text ? json_with_key(arena, object, key, json_make(arena, JSON_STRING, text, 0))
+                : object;
 }
 
 const struct json *json_with(struct arena *arena, const struct json *object, const char *path,

@@ -13,6 +13,13 @@ const struct json *json_with(struct arena *arena, const struct json *object, con
 const struct json *json_with_key(struct arena *arena, const struct json *object, const char *key,
                                  const struct json *value);
 
+/* As json_with_key(), for a string, which it borrows too. */
+const struct json *json_with_text(struct arena *arena, const struct json *object, const char *key,
+                                  const char *text);
+
+/* Returns `object`, which may be NULL, without the member `key`. */
+const struct json *json_without(struct arena *arena, const struct json *object, const char *key);
+
 /* Returns `base` with the members of `patch`, at any depth. Arrays are replaced whole. */
 const struct json *json_overlaid(struct arena *arena, const struct json *base,
                                  const struct json *patch);

@@ -5,6 +5,7 @@
 
 #include "base/buffer.h"
 #include "base/escape.h"
+#include "base/json.h"
 
 static void begin_value(struct json_writer *json, const char *key)
 {
@@ -74,4 +75,12 @@ void json_write_double(struct json_writer *json, const char *key, double value)
 void json_write_bool(struct json_writer *json, const char *key, bool value)
 {
     json_write_raw(json, key, value ? "true" : "false");
+}
+
+void json_write_tree(struct json_writer *json, const char *key, const struct json *value)
+{
+    if (!value)
+        return;
+    begin_value(json, key);
+    json_print(json->out, value);
 }

@@ -12,6 +12,7 @@
 #include <stdint.h>
 
 struct buffer;
+struct json;
 
 struct json_writer {
     struct buffer *out;
@@ -44,3 +45,6 @@ void json_write_bool(struct json_writer *json, const char *key, bool value);
 
 /* Writes text that is JSON already. */
 void json_write_raw(struct json_writer *json, const char *key, const char *value);
+
+/* Writes a tree, or nothing at all for NULL. */
+void json_write_tree(struct json_writer *json, const char *key, const struct json *value);

@@ -86,8 +86,6 @@ static enum exit_status print_manifests(const struct arguments *arguments,
     if (installation->take_over & TAKE_OVER_VOLCANO)
         note("Volcano's PodGroups are scheduled, but its Jobs get no pods and its Queues set no "
              "limits yet");
-    if (installation->take_over & TAKE_OVER_KUEUE)
-        note("nothing of Kueue is taken over yet: keep it running if jobs use its queues");
     manifests_write(&out, installation);
     return command_print(&out, err);
 }

@@ -4,8 +4,12 @@
 #include "base/buffer.h"
 #include "base/json_writer.h"
 #include "base/number.h"
+#include "controllers/kueue/kueue.h"
 
 const struct controller_type *const controllers[] = {
+    &kueue_workload_controller,
+    &kueue_queue_controller,
+    &kueue_finalizer_controller,
     NULL,
 };
 
@@ -64,6 +68,21 @@ void order_open(struct json_writer *json, enum order_verb verb, const struct obj
         write_if_set(json, "uid", object->uid);
         write_if_set(json, "resourceVersion", object->version);
     }
+}
+
+void order_open_steps(struct json_writer *json, const struct object_ref *object)
+{
+    json_open_array(json, NULL);
+    order_open_step(json, "replace", "/metadata/resourceVersion");
+    json_write_string(json, "value", object->version);
+    json_close_object(json);
+}
+
+void order_open_step(struct json_writer *json, const char *operation, const char *pointer)
+{
+    json_open_object(json, NULL);
+    json_write_string(json, "op", operation);
+    json_write_string(json, "path", pointer);
 }
 
 void order_write_owner(struct json_writer *json, const struct object_ref *owner)

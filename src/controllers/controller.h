@@ -96,7 +96,8 @@ enum order_verb {
     ORDER_CREATE,
     ORDER_PATCH, /* A JSON merge patch, whose body holds its preconditions: see order_open(). */
     ORDER_STRATEGIC_PATCH,
-    ORDER_DELETE, /* On the precondition of the UID and version that `object` has. */
+    ORDER_JSON_PATCH, /* For what is inside an array: see order_open_steps(). */
+    ORDER_DELETE,     /* On the precondition of the UID and version that `object` has. */
 };
 
 /* An event, which is a courtesy: it may be lost. */
@@ -141,7 +142,7 @@ struct controller_type {
      * cluster. Either record may be NULL, and `after` is not derived yet. When the controller is
      * turned on, every object comes as new. */
     void (*notice)(struct marks *marks, const struct record *before, const struct record *after);
-    /* Likewise when a gang's progress has changed. May be NULL. */
+    /* Likewise when a gang's progress, group object or pods have changed. May be NULL. */
     void (*notice_gang)(struct marks *marks, const struct gang *gang);
     /* The key's object may be gone. */
     void (*reconcile)(const struct view *view, struct orders *orders);
@@ -168,6 +169,12 @@ struct json_writer;
 /* Opens a body and its metadata, and the caller closes both. For ORDER_CREATE it writes the kind,
  * namespace and name; for a patch, the UID and the version as preconditions, each if it is set. */
 void order_open(struct json_writer *json, enum order_verb verb, const struct object_ref *object);
+
+/* Opens the array of a JSON patch, which the caller closes, with the version as precondition. */
+void order_open_steps(struct json_writer *json, const struct object_ref *object);
+
+/* Opens one of its operations, which the caller gives any `value` and closes. */
+void order_open_step(struct json_writer *json, const char *operation, const char *pointer);
 
 /* Writes `ownerReferences` with `owner` as the controller, into metadata that is open. */
 void order_write_owner(struct json_writer *json, const struct object_ref *owner);

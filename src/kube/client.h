@@ -36,6 +36,7 @@ enum request_verb {
     REQUEST_CREATE,
     REQUEST_UPDATE,
     REQUEST_MERGE_PATCH,
+    REQUEST_JSON_PATCH,
     REQUEST_STRATEGIC_PATCH, /* Built-in kinds only. It merges conditions by their type. */
     REQUEST_DELETE,          /* The body, if any, is DeleteOptions. */
 };

@@ -24,6 +24,7 @@ static const struct {
     [REQUEST_CREATE] = {"create", "POST", "application/json", true},
     [REQUEST_UPDATE] = {"update", "PUT", "application/json", true},
     [REQUEST_MERGE_PATCH] = {"patch", "PATCH", "application/merge-patch+json", true},
+    [REQUEST_JSON_PATCH] = {"patch", "PATCH", "application/json-patch+json", true},
     [REQUEST_STRATEGIC_PATCH] = {"patch", "PATCH", "application/strategic-merge-patch+json", true},
     [REQUEST_DELETE] = {"delete", "DELETE", "application/json", true},
 };

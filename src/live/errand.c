@@ -57,9 +57,8 @@ static const char *delete_options(const struct object_ref *object, struct arena 
 static bool compose(void *context, struct arena *arena, struct request *request)
 {
     static const enum request_verb verbs[] = {
-        [ORDER_CREATE] = REQUEST_CREATE,
-        [ORDER_PATCH] = REQUEST_MERGE_PATCH,
-        [ORDER_STRATEGIC_PATCH] = REQUEST_STRATEGIC_PATCH,
+        [ORDER_CREATE] = REQUEST_CREATE,         [ORDER_PATCH] = REQUEST_MERGE_PATCH,
+        [ORDER_JSON_PATCH] = REQUEST_JSON_PATCH, [ORDER_STRATEGIC_PATCH] = REQUEST_STRATEGIC_PATCH,
         [ORDER_DELETE] = REQUEST_DELETE,
     };
     const struct order *order = ((struct dispatch *)context)->order;

@@ -237,6 +237,8 @@ static void review_desk(struct desk *desk)
         for (struct map_entry *entry = map_first(records); entry; entry = map_next(entry))
             desk->type->notice(&desk->marks, NULL, map_value(entry));
     }
+    for (size_t i = 0; desk->on && desk->type->notice_gang && i < store->cluster->gangs.count; i++)
+        desk->type->notice_gang(&desk->marks, store->cluster->gangs.items[i]);
 }
 
 static void forget_shown(struct key *key)

@@ -20,9 +20,6 @@
 #include "kube/follower.h"
 #include "live/term.h"
 
-/* Kueue's queues and Workloads are not served yet. */
-#define TAKE_OVERS_BUILT (TAKE_OVER_VOLCANO | TAKE_OVER_COSCHEDULING)
-
 /* One Lease, in one namespace. */
 struct sighting {
     int64_t renewed; /* By its holder's clock. */
@@ -129,13 +126,9 @@ struct rivals *rivals_create(const struct replica *replica, unsigned wanted, boo
 
     rivals->replica = replica;
     rivals->arena = arena_create();
-    rivals->wanted = wanted & TAKE_OVERS_BUILT;
+    rivals->wanted = wanted;
     rivals->regardless = regardless;
     for (const struct system *system = systems; system < systems + SYSTEM_COUNT; system++) {
-        if (system->bit & wanted & ~rivals->wanted)
-            log_write(replica->log, LOG_WARNING,
-                      "this version cannot take over a system, and leaves its jobs alone", "system",
-                      system->name, NULL);
         if (regardless || !(system->bit & rivals->wanted))
             continue;
         for (const char *const *name = system->leases; *name; name++)

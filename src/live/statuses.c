@@ -328,8 +328,10 @@ int64_t statuses_step(struct statuses *statuses)
     struct store *store = statuses->term->replica.store;
     int64_t now = term_now(statuses->term);
 
-    for (struct gang *gang = store_take_stale(store); gang; gang = store_take_stale(store))
+    for (struct gang *gang = store_take_stale(store); gang; gang = store_take_stale(store)) {
         touch(statuses, gang);
+        reconciler_note_gang(statuses->term->reconciler, gang);
+    }
     if (next_due(statuses) <= now)
         work(statuses, now);
     return next_due(statuses);

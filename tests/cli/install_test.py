@@ -33,7 +33,6 @@ class InstallTest(CommandTest):
         done = self.muster("install", "--take-over=volcano", "--take-over=kueue")
         self.assertEqual(crds_in(done.stdout), OWN)
         self.assertIn("its Jobs get no pods", done.stderr)
-        self.assertIn("nothing of Kueue", done.stderr)
 
     def test_more_scheduler_names_keep_musters_own(self):
         manifests = self.muster("install", "--scheduler-name=batch").stdout

@@ -2,6 +2,7 @@ apiVersion: apiextensions.k8s.io/v1
 kind: CustomResourceDefinition
 metadata:
   name: clusterqueues.kueue.x-k8s.io
+  labels: {app.kubernetes.io/name: muster}
 spec:
   group: kueue.x-k8s.io
   scope: Cluster

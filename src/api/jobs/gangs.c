@@ -9,7 +9,7 @@
 
 bool job_is_queued(const struct store *store, const struct job_record *job)
 {
-    return job->queue && (store->take_over & TAKE_OVER_KUEUE) && !job->parent.kind;
+    return job->queue && kueue_is_served(store) && !job->parent.kind;
 }
 
 static bool names_muster(const struct store *store, const struct job_record *job)
@@ -137,9 +137,9 @@ static bool is_awaited(const struct group *group, const struct job_record *job)
         return false;
     if (job->group.too_large || (planning && job->group.declaration.findings.invalid))
         return true;
-    if (planning || job->kind->group_label || job_grouped_spec(job))
+    if (planning || job->kind->group_label)
         return false;
-    return names_muster(store, job) || job_is_queued(store, job);
+    return job_is_queued(store, job) || (names_muster(store, job) && !job_grouped_spec(job));
 }
 
 /* A plan places its pods all the same, to show what Muster would do. */
@@ -180,8 +180,6 @@ bool job_declare(const struct group *group, struct declaration *declaration)
     declaration->awaited = is_awaited(group, job);
     if (store->mode == STORE_PLAN)
         check_reach(store, job, &declaration->findings);
-    if (store->mode == STORE_LIVE && job_is_queued(store, job) && job->can_suspend)
-        declaration->outline = job->outline;
     return true;
 }
 

@@ -126,12 +126,13 @@ static void derive_job(struct store *store, struct record *record)
 {
     struct job_record *job = (struct job_record *)record;
 
+    kueue_default_queue(store, job);
     if (job->kind->derive)
         job->kind->derive(store, job);
 
     const struct pod_spec *spec = job_grouped_spec(job);
     bool feeds = store->mode == STORE_LIVE && spec && !job->finished &&
-                 scheduler_is_own(store, spec->scheduler);
+                 !job_is_queued(store, job) && scheduler_is_own(store, spec->scheduler);
 
     if (job->suspended_by_muster && !list_has(&store->suspended, record))
         list_add(&store->suspended, record);

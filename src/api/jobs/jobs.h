@@ -23,10 +23,9 @@ struct job_record {
 
     struct job_set *sets; /* In the order of their ranks. */
     size_t set_count;
-    struct gang_outline outline; /* Those of them that have pods. */
-    int minimum;                 /* What it asks for itself, or 0 for what its sets need. */
-    int groups;                  /* With a `group_label`: how many gangs it has. */
-    int completions;             /* Those that can still be reached, or -1 if it counts none. */
+    int minimum;     /* What it asks for itself, or 0 for what its sets need. */
+    int groups;      /* With a `group_label`: how many gangs it has. */
+    int completions; /* Those that can still be reached, or -1 if it counts none. */
     struct deadline deadline;
     const void *own; /* For the functions of its kind. */
 

@@ -93,23 +93,6 @@ static struct job_set take_set(const struct reading *reading, struct job_record 
     return set;
 }
 
-static void draw_outline(struct arena *arena, struct job_record *job)
-{
-    struct member_set *sets = arena_alloc(arena, job->set_count, sizeof(*sets));
-    size_t count = 0;
-
-    for (const struct job_set *set = job->sets; set < job->sets + job->set_count; set++) {
-        if (set->plan.count > 0)
-            sets[count++] = (struct member_set){
-                .role = set->spec.role,
-                .shape = set->spec.shape,
-                .labels = set->spec.labels,
-                .count = set->plan.count,
-            };
-    }
-    job->outline = (struct gang_outline){.sets = sets, .set_count = count};
-}
-
 /* A role's minimum has only the pods that are sure to be there from the start. */
 static void set_roles(struct arena *arena, struct job_record *job)
 {
@@ -153,8 +136,6 @@ void job_take_sets(const struct reading *reading, struct job_record *job,
     set_roles(arena, job);
     if (reading->store->mode == STORE_PLAN)
         warn_of_stages(job);
-    if (job->queue)
-        draw_outline(arena, job);
 }
 
 int64_t job_pod_count(const struct job_record *job)

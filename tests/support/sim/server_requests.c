@@ -151,11 +151,19 @@ static void serve_update(const struct write *write)
         store(write, placed_body(write), 200);
 }
 
+static const struct json *patched(const struct write *write)
+{
+    const char *type = write->exchange->content_type;
+
+    if (strstr(type, "json-patch"))
+        return tree_patch(write->arena, write->stored, write->body);
+    return tree_merge(write->arena, write->stored, write->body, strstr(type, "strategic") != NULL);
+}
+
 static void serve_patch(const struct write *write)
 {
-    const struct json *metadata = json_get(write->body, "metadata");
-    bool strategic = strstr(write->exchange->content_type, "strategic") != NULL;
-    const struct json *merged = tree_merge(write->arena, write->stored, write->body, strategic);
+    const struct json *merged = patched(write);
+    const struct json *metadata = json_get(merged, "metadata");
     bool to_status = strcmp(write->exchange->subresource, "status") == 0;
     const char *untouched = to_status ? "spec" : "status";
     /* Volcano's PodGroup has no status subresource. */

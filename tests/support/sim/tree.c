@@ -49,6 +49,42 @@ const struct json *tree_with(struct arena *arena, const struct json *object, con
     return changed;
 }
 
+/* Returns `tree` with `value` where `pointer` leads, or with NULL nothing. */
+static const struct json *put_at(struct arena *arena, const struct json *tree, const char *pointer,
+                                 const struct json *value)
+{
+    if (!*pointer)
+        return value;
+
+    size_t length = strcspn(++pointer, "/");
+    const char *key = arena_strndup(arena, pointer, length);
+
+    if (!tree)
+        abort();
+    if (json_type(tree) == JSON_OBJECT)
+        return tree_with(arena, tree, key,
+                         put_at(arena, json_get(tree, key), pointer + length, value));
+
+    struct json *array = json_make(arena, JSON_ARRAY, NULL, 0);
+    long index = strtol(key, NULL, 10);
+
+    for (const struct json *item = json_first(tree); item; item = json_next(item), index--) {
+        const struct json *kept = index ? item : put_at(arena, item, pointer + length, value);
+
+        if (kept)
+            json_append(array, NULL, json_make_alias(arena, kept));
+    }
+    return array;
+}
+
+const struct json *tree_patch(struct arena *arena, const struct json *target,
+                              const struct json *steps)
+{
+    for (const struct json *step = json_first(steps); step; step = json_next(step))
+        target = put_at(arena, target, tree_text(step, "path"), json_get(step, "value"));
+    return target;
+}
+
 static const struct json *find_condition(const struct json *conditions, const struct json *like)
 {
     const struct json *condition = json_first(conditions);

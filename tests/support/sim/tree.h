@@ -14,6 +14,11 @@ const struct json *tree_of(struct arena *arena, const char *format, ...)
 const struct json *tree_merge(struct arena *arena, const struct json *target,
                               const struct json *patch, bool strategic);
 
+/* Applies the operations add, replace and remove of a JSON patch, whose pointers have no escapes.
+ */
+const struct json *tree_patch(struct arena *arena, const struct json *target,
+                              const struct json *steps);
+
 /* Returns `object` with the member `key` set, or with a NULL `value` removed. */
 const struct json *tree_with(struct arena *arena, const struct json *object, const char *key,
                              const struct json *value);

@@ -286,9 +286,9 @@ static void test_notes(void **state)
          "g min=1 warning(muster.dev/topology-requierd is not an annotation that Muster knows) [p "
          "q]"},
         {"a queue", GROUP("", "queue: a"), "g min=1 queue=a []"},
-        {"what would misplace it", GROUP("kueue.x-k8s.io/podset-slice-required-topology: r", ""),
-         "g min=1 Invalid(kueue.x-k8s.io/podset-slice-required-topology is \"r\", which Muster "
-         "does not support) []"},
+        {"a slice without a size", GROUP("kueue.x-k8s.io/podset-slice-required-topology: r", ""),
+         "g min=1 Invalid(kueue.x-k8s.io/podset-slice-required-topology needs "
+         "kueue.x-k8s.io/podset-slice-size) []"},
     };
 
     (void)state;

@@ -1,0 +1,118 @@
+/* Kueue's topology annotations, which name a level by its node label. A slice is a segment. */
+#include <limits.h>
+#include <string.h>
+
+#include "api/groups.h"
+#include "api/jobs/jobs.h"
+#include "api/kueue/tickets.h"
+#include "base/arena.h"
+#include "base/intern.h"
+#include "base/json.h"
+
+#define SLICE_LEVEL KUEUE_PREFIX "podset-slice-required-topology"
+#define SLICE_SIZE KUEUE_PREFIX "podset-slice-size"
+
+struct slicing {
+    const char *label;
+    int size;
+};
+
+/* Returns the name of the level that a node label makes, or NULL. */
+static const char *level_of(const struct store *store, const char *label, struct arena *arena)
+{
+    const struct levels *levels = &store->levels;
+    const char *name = NULL;
+
+    if (strcmp(label, LABEL_HOSTNAME) == 0)
+        name = "node";
+    else if (strcmp(label, ZONE_LABEL) == 0)
+        name = "zone";
+    else if (strcmp(label, levels->clique_label ? levels->clique_label : "nvidia.com/gpu.clique") ==
+             0)
+        name = "clique";
+    for (size_t i = 0; i < levels->configured_count; i++) {
+        if (strcmp(label, levels->configured[i].alias) == 0)
+            name = levels->configured[i].name;
+    }
+    return intern(store->strings, arena, name);
+}
+
+static struct slicing read_constraints(const char *text, struct findings *findings)
+{
+    struct fields fields = {.scratch = findings->arena};
+    struct error err;
+    const struct json *all = json_parse(findings->arena, text, strlen(text), &err);
+    struct slicing slicing = {
+        .label = field_text(&fields, json_first(all), "topology"),
+        .size = field_int(&fields, json_first(all), "size", 1, INT_MAX, 0),
+    };
+
+    if (fields.failed || !slicing.label || !slicing.size)
+        findings_refuse(findings,
+                        SLICE_LEVEL "-constraints: \"%.100s\" is not a JSON list of objects with a "
+                                    "topology and a size",
+                        text);
+    else if (json_count(all) > 1)
+        findings_refuse(findings,
+                        SLICE_LEVEL "-constraints has %zu layers, and Muster supports one",
+                        json_count(all));
+    return slicing;
+}
+
+/* A JobSet's slices are its Jobs, unless it says otherwise. */
+static int default_size(const struct group *group)
+{
+    const struct job_record *job = kueue_job_of_group(group);
+
+    for (size_t i = 0; job && i < job->set_count; i++) {
+        if (notes_find(&job->sets[i].spec.notes, NOTE_SLICE_LEVEL))
+            return job->sets[i].plan.per_job;
+    }
+    return 0;
+}
+
+static void apply_slices(const struct group *group, struct slicing slicing,
+                         struct gang_rules *rules, struct findings *findings)
+{
+    const char *level = level_of(group->store, slicing.label, findings->arena);
+
+    slicing.size = slicing.size ? slicing.size : default_size(group);
+    if (!slicing.size) {
+        findings_refuse(findings, SLICE_LEVEL " needs " SLICE_SIZE);
+    } else if (!level) {
+        findings_refuse(
+            findings, SLICE_LEVEL " is \"%.100s\", which is the label of no level of the topology",
+            slicing.label);
+    } else {
+        rules->segment_level = level;
+        rules->segment_size = slicing.size;
+    }
+}
+
+void kueue_topology_apply(const struct group *group, const struct kueue_notes *notes,
+                          struct gang_rules *rules, struct findings *findings)
+{
+    struct slicing slicing = {notes->slice_level, notes->slice_size};
+
+    if (notes->slice_constraints)
+        slicing = read_constraints(notes->slice_constraints, findings);
+    if (slicing.label)
+        apply_slices(group, slicing, rules, findings);
+    else if (slicing.size)
+        findings_refuse(findings, SLICE_SIZE " needs " SLICE_LEVEL);
+    if (!notes->preferred)
+        return;
+
+    const char *level = level_of(group->store, notes->preferred, findings->arena);
+
+    /* Kueue does not wait for what is only preferred, so a default patience does not apply. */
+    if (level && !notes->patient)
+        rules->patience = 0;
+    if (level)
+        rules->preferred = level;
+    else
+        findings_warn(findings,
+                      KUEUE_PREFIX "podset-preferred-topology has no effect: \"%.100s\" is the "
+                                   "label of no level of the topology",
+                      notes->preferred);
+}
