@@ -11,7 +11,21 @@ data:
     # Set this to stop all binds and evictions.
     paused: false
 
+    preemption:
+      # Only gangs that checkpoint, or are movable, are preempted. `any` widens that to all.
+      victims: checkpointing
+      # A gang runs this long before it may be a victim. `0s` lets urgent work in sooner.
+      minRuntime: 10m
+      # A breaker over all evictions. Raise it with the cluster's size, or remove it for no limit.
+      maxGpusPerHour: 256
+
     gangs:
+      # Limits for namespaces that set none; see docs/guards.md. None is set until you do.
+      #   access: denied
+      #   maxSize: 512
+      #   maxPriority: 1000
+      #   nonPreemptible: denied
+
       # Annotations, without their prefix muster.dev/, for gangs that say nothing themselves.
       defaults:
         # A gang that one rack could hold waits this long for one, and then crosses racks.

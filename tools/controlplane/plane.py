@@ -131,6 +131,7 @@ class ControlPlane:
             f"--service-account-issuer=https://127.0.0.1:{self.port}",
             f"--audit-policy-file={policy}", "--audit-log-path=audit.jsonl",
             "--service-cluster-ip-range=10.0.0.0/24", "--endpoint-reconciler-type=none",
+            "--enable-aggregator-routing",  # A webhook's Service has no pods, so none is dialled.
             "--disable-admission-plugins=ServiceAccount,TaintNodesByCondition")
 
         def ready() -> bool:
