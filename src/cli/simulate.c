@@ -5,6 +5,7 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
+#include "api/config.h"
 #include "api/requests.h"
 #include "api/store.h"
 #include "base/arena.h"
@@ -14,6 +15,7 @@
 #include "cli/inputs.h"
 #include "cli/simulate_flags.h"
 #include "report/comparison.h"
+#include "sim/outages.h"
 #include "sim/replay.h"
 
 #define CLEAR_LINE "\r\033[K"
@@ -32,6 +34,7 @@ struct simulating {
     const struct arguments *arguments;
     struct arena *arena;
     struct simulate_options options;
+    struct config config;
     struct site site;
     struct trace trace;
     struct comparison comparison;
@@ -52,7 +55,8 @@ static bool is_same_file(const char *a, const char *b)
 /* A slip of the hand must not cost the user a trace. */
 static int check_outputs(const struct arguments *arguments, struct error *err)
 {
-    static const char *const flags[] = {"jobs-out", "report", "trace", "filename", NULL};
+    static const char *const flags[] = {"jobs-out", "report", "trace", "filename",
+                                        "queues",   "config", NULL};
 
     for (size_t i = 0; output_files[i].flag; i++) {
         const char *path = argument_value(arguments, flags[i], NULL);
@@ -81,6 +85,9 @@ static int load_site(struct simulating *simulating, struct error *err)
 
     struct cluster *cluster = cluster_create();
     struct store *store = store_create(cluster, STORE_PLAN, 1);
+
+    store_configure(store, &simulating->config);
+
     int rc = inputs_load(store, paths, err);
 
     if (rc == 0) {
@@ -93,17 +100,66 @@ static int load_site(struct simulating *simulating, struct error *err)
     return rc;
 }
 
+static int load_queues(struct simulating *simulating, struct error *err)
+{
+    const struct list *paths = argument_values(simulating->arguments, "queues");
+
+    if (paths->count == 0)
+        return 0;
+
+    struct cluster *cluster = cluster_create();
+    struct store *store = store_create(cluster, STORE_PLAN, 1);
+    int rc = inputs_load(store, paths, err);
+
+    if (rc == 0) {
+        store_sync(store);
+        rc = site_copy_queues(simulating->arena, cluster, requests_accelerator, &simulating->site,
+                              err);
+    }
+    store_destroy(store);
+    cluster_destroy(cluster);
+    return rc < 0 ? error_wrap(err, "--queues") : 0;
+}
+
+static int load_config(struct simulating *simulating, struct error *err)
+{
+    struct premises *premises = &simulating->options.trace.premises;
+
+    premises->config_file = argument_value(simulating->arguments, "config", NULL);
+    premises->settings = &simulating->config.settings;
+    return inputs_read_config(simulating->arena, premises->config_file, &simulating->config, err);
+}
+
+static int check_levels(const struct simulating *simulating, struct error *err)
+{
+    const struct premises *premises = &simulating->options.trace.premises;
+
+    for (size_t i = 0; i < premises->slowdown_count; i++) {
+        if (!site_has_level(&simulating->site, premises->slowdowns[i].level))
+            return error_set(err, "--slowdown: the cluster has no level \"%s\"",
+                             premises->slowdowns[i].level);
+    }
+    if (list_has(&simulating->options.policies, policy_find("patient")) &&
+        !site_has_level(&simulating->site, "rack"))
+        return error_set(err, "--policy patient needs a cluster with racks");
+    return 0;
+}
+
 static int load(struct simulating *simulating, struct error *err)
 {
     const struct arguments *arguments = simulating->arguments;
     struct simulate_options *options = &simulating->options;
 
     if (simulate_read_flags(simulating->arena, arguments, options, err) < 0 ||
-        check_outputs(arguments, err) < 0 || load_site(simulating, err) < 0)
+        check_outputs(arguments, err) < 0 || load_config(simulating, err) < 0 ||
+        load_site(simulating, err) < 0 || load_queues(simulating, err) < 0 ||
+        check_levels(simulating, err) < 0)
         return -1;
     options->trace.site = &simulating->site;
-    return trace_load(simulating->arena, argument_value(arguments, "trace", NULL), &options->trace,
-                      &simulating->trace, err);
+    if (trace_load(simulating->arena, argument_value(arguments, "trace", NULL), &options->trace,
+                   &simulating->trace, err) < 0)
+        return -1;
+    return outages_check(&simulating->trace, &simulating->site, err);
 }
 
 static void show_progress(void *context, size_t done, size_t total)

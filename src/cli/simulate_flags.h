@@ -7,7 +7,7 @@
 #include "sim/trace.h"
 
 enum {
-    SIMULATE_FLAG_COUNT = 16
+    SIMULATE_FLAG_COUNT = 28
 };
 
 extern const struct flag simulate_flags[SIMULATE_FLAG_COUNT];

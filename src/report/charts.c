@@ -78,12 +78,14 @@ static struct raster raster_make(struct arena *arena, const struct comparison *c
         raster.gpus[i / raster.band_nodes] += site->nodes[i].gpus;
     for (size_t i = 0; i < trace->job_count; i++) {
         const struct job *job = &trace->jobs[i];
-        double from = (double)(runs[i].start - trace->jobs[0].submit);
+        size_t size = comparison_size_of(comparison, job);
 
-        for (int pod = 0; runs[i].nodes && pod < job->pods; pod++)
-            paint(&raster, runs[i].nodes[pod] / raster.band_nodes,
-                  comparison_size_of(comparison, job), from, from + (double)job->duration,
-                  job->pod_gpus);
+        for (const struct run *run = &runs[i]; run && run->nodes; run = run->next) {
+            for (int pod = 0; pod < job->pods; pod++)
+                paint(&raster, run->nodes[pod] / raster.band_nodes, size,
+                      (double)(run->start - trace->jobs[0].submit),
+                      (double)(run->end - trace->jobs[0].submit), job->pod_gpus);
+        }
     }
     return raster;
 }

@@ -1,11 +1,18 @@
 /* The forms that programs read: JSON, and the runs as CSV. */
 #include <inttypes.h>
 
+#include "base/alloc.h"
 #include "base/buffer.h"
 #include "base/escape.h"
 #include "base/json_writer.h"
 #include "base/timestamp.h"
 #include "report/comparison.h"
+
+static const char *const outcome_names[OUTCOME_COUNT] = {
+    [OUTCOME_FINISHED] = "finished",      [OUTCOME_PREEMPTED] = "preempted",
+    [OUTCOME_RECLAIMED] = "reclaimed",    [OUTCOME_MOVED] = "moved",
+    [OUTCOME_NODE_FAILED] = "nodeFailed",
+};
 
 static void write_trace(struct json_writer *json, const struct trace *trace)
 {
@@ -39,6 +46,81 @@ static void write_waits(struct json_writer *json, const struct waits *waits)
     json_close_object(json);
 }
 
+static void write_premises(struct json_writer *json, const struct premises *premises)
+{
+    const struct {
+        const char *key;
+        int64_t value;
+    } durations[] = {
+        {"checkpointIntervalSeconds", premises->checkpoint_interval},
+        {"checkpointTimeSeconds", premises->checkpoint_time},
+        {"restartCostSeconds", premises->restart_cost},
+        {"patienceSeconds", premises->patience},
+        {"nodeMtbfSeconds", premises->node_mtbf},
+        {"nodeRepairSeconds", premises->node_repair},
+    };
+
+    json_open_object(json, "assumptions");
+    for (size_t i = 0; i < ARRAY_LEN(durations); i++)
+        json_write_double(json, durations[i].key, (double)durations[i].value / SECOND);
+    json_write_int(json, "movableGpus", premises->movable_gpus);
+    json_write_int(json, "seed", premises->seed);
+    json_open_object(json, "slowdownPercent");
+    for (size_t i = 0; i < premises->slowdown_count; i++)
+        json_write_int(json, premises->slowdowns[i].level, premises->slowdowns[i].percent);
+    json_close_object(json);
+    json_close_object(json);
+}
+
+static void write_outcomes(struct json_writer *json, const struct account *account)
+{
+    json_open_object(json, "runs");
+    for (size_t i = 0; i < OUTCOME_COUNT; i++)
+        json_write_int(json, outcome_names[i], account->runs[i]);
+    json_close_object(json);
+}
+
+static void write_losses(struct json_writer *json, const struct account *account)
+{
+    json_write_double(json, "lostToEvictions", account->evicted / HOUR);
+    json_write_double(json, "lostToFailures", account->failed / HOUR);
+    json_write_double(json, "restarting", account->restarting / HOUR);
+    json_write_double(json, "slowed", account->slowed / HOUR);
+}
+
+static void write_account(struct json_writer *json, const struct account *account,
+                          const struct figures *figures)
+{
+    write_waits(json, &account->waits);
+    write_outcomes(json, account);
+    json_write_double(json, "shareWhileJobsWait", account_share(account, figures));
+    json_open_object(json, "gpuHours");
+    json_write_double(json, "used", account->used / HOUR);
+    write_losses(json, account);
+    json_close_object(json);
+}
+
+static void write_accounts(struct json_writer *json, const struct trace *trace,
+                           const struct figures *figures)
+{
+    json_open_array(json, "byQueue");
+    for (size_t i = 0; i < trace->queue_count; i++) {
+        json_open_object(json, NULL);
+        json_write_string(json, "queue", trace->queues[i]);
+        write_account(json, &figures->by_queue[i], figures);
+        json_close_object(json);
+    }
+    json_close_array(json);
+    json_open_array(json, "byPriority");
+    for (size_t i = 0; i < trace->priority_count; i++) {
+        json_open_object(json, NULL);
+        json_write_int(json, "priority", trace->priorities[i]);
+        write_account(json, &figures->by_priority[i], figures);
+        json_close_object(json);
+    }
+    json_close_array(json);
+}
+
 static void write_policy(struct json_writer *json, const struct comparison *comparison,
                          const struct figures *figures)
 {
@@ -46,7 +128,7 @@ static void write_policy(struct json_writer *json, const struct comparison *comp
 
     json_open_object(json, NULL);
     json_write_string(json, "policy", figures->schedule->policy);
-    write_waits(json, &figures->all);
+    write_waits(json, &figures->total.waits);
     json_open_array(json, "bySize");
     for (size_t i = 0; i < comparison->size_count; i++) {
         json_open_object(json, NULL);
@@ -55,6 +137,9 @@ static void write_policy(struct json_writer *json, const struct comparison *comp
         json_close_object(json);
     }
     json_close_array(json);
+    write_accounts(json, comparison->trace, figures);
+    write_outcomes(json, &figures->total);
+    json_write_double(json, "meanTurnaroundSeconds", figures->turnaround / SECOND);
     json_write_double(json, "gpuWeightedWaitSeconds", figures->weighted_wait / SECOND);
     json_write_double(json, "boundedSlowdown", figures->slowdown);
     json_write_double(json, "makespanSeconds", figures->makespan / SECOND);
@@ -67,6 +152,7 @@ static void write_policy(struct json_writer *json, const struct comparison *comp
     json_write_double(json, "heldIdle", usage->held / HOUR);
     json_write_double(json, "fragmented", usage->fragmented / HOUR);
     json_write_double(json, "stranded", usage->stranded / HOUR);
+    write_losses(json, &figures->total);
     json_close_object(json);
     json_close_object(json);
 }
@@ -78,6 +164,7 @@ void comparison_write_json(struct buffer *out, const struct comparison *comparis
     json_open_object(&json, NULL);
     json_write_int(&json, "version", 1);
     write_trace(&json, comparison->trace);
+    write_premises(&json, &comparison->trace->premises);
     json_open_object(&json, "cluster");
     json_write_int(&json, "nodes", comparison->site->node_count);
     json_write_int(&json, "gpus", comparison->site->gpus);
@@ -106,7 +193,7 @@ static void write_run(struct buffer *out, const struct site *site, const struct 
     escape_csv(out, job->id);
     write_seconds(out, job->submit);
     write_seconds(out, run->start);
-    write_seconds(out, run->start + job->duration);
+    write_seconds(out, run->end);
     buffer_printf(out, ",%d,", job->gpus);
     for (int pod = 0; pod < job->pods; pod++) {
         buffer_add(&nodes, pod ? " " : "");
@@ -119,18 +206,22 @@ static void write_run(struct buffer *out, const struct site *site, const struct 
 void comparison_write_runs(struct buffer *out, const struct comparison *comparison)
 {
     bool several = comparison->policy_count > 1;
+    bool has_stops = comparison_has_stops(comparison);
 
-    buffer_printf(out, "id,submit,start,end,gpus,nodes%s\n", several ? ",policy" : "");
+    buffer_printf(out, "id,submit,start,end,gpus,nodes%s%s\n", has_stops ? ",outcome" : "",
+                  several ? ",policy" : "");
     for (size_t p = 0; p < comparison->policy_count; p++) {
         const struct schedule *schedule = comparison->policies[p].schedule;
 
         for (size_t i = 0; i < comparison->trace->job_count; i++) {
-            if (schedule->runs[i].start == TIME_NEVER)
-                continue;
-            write_run(out, comparison->site, &comparison->trace->jobs[i], &schedule->runs[i]);
-            if (several)
-                buffer_printf(out, ",%s", schedule->policy);
-            buffer_add(out, "\n");
+            for (const struct run *run = &schedule->runs[i]; run && run->nodes; run = run->next) {
+                write_run(out, comparison->site, &comparison->trace->jobs[i], run);
+                if (has_stops)
+                    buffer_printf(out, ",%s", outcome_names[run->outcome]);
+                if (several)
+                    buffer_printf(out, ",%s", schedule->policy);
+                buffer_add(out, "\n");
+            }
         }
     }
 }

@@ -27,6 +27,7 @@ static const char page_head[] =
     ".end{text-anchor:end} .middle{text-anchor:middle} .value{fill:#1c2430}\n"
     ".strong{font-size:14px;font-weight:600;fill:#1c2430} .tick{fill:#556070} .idle{fill:#eef0f3}\n"
     ".p0{fill:#0b62b0} .p1{fill:#e69f00} .p2{fill:#009e73} .p3{fill:#cc79a7} .p4{fill:#7a7f87}\n"
+    ".p5{fill:#d55e00} .p6{fill:#56b4e9}\n"
     ".s0{fill:#a9d8c8} .s1{fill:#82c5c4} .s2{fill:#5ba8c7} .s3{fill:#4a7fc1} .s4{fill:#5a56ab}\n"
     ".s5{fill:#86408f} .s6{fill:#b02f66} .s7{fill:#d1341f}\n"
     ".key{margin-right:1.2rem;white-space:nowrap} .key svg{display:inline;margin-right:.3rem}\n"
@@ -37,17 +38,19 @@ static const char page_head[] =
     "</style>\n</head>\n<body>\n<h1>Scheduling policies compared</h1>\n";
 
 static const char page_method[] =
-    "<p>Each policy was given the same jobs at the same times, and each job ran as long as it "
-    "really did. Jobs start without delay, nodes never fail, and nobody submits differently "
-    "because "
-    "the wait has changed, so the policies compare better with each other than with the past.</p>\n"
+    "<p>Each policy was given the same jobs at the same times. Unless an assumption above says "
+    "otherwise, each job ran as long as it really did, and nodes never fail. Jobs start without "
+    "delay, and nobody submits differently because the wait has changed, so the policies compare "
+    "better with each other than with the past.</p>\n"
     "<ul>\n<li><b>muster</b> holds room for the first job that is blocked, lets others in where "
     "they cannot delay it, and favours large jobs.</li>\n"
     "<li><b>easy</b> does the same in order of age, as classic batch schedulers do.</li>\n"
     "<li><b>greedy</b> starts whatever fits, oldest first.</li>\n"
     "<li><b>fifo</b> lets no job pass an older one.</li>\n"
     "<li><b>per-pod</b> places each pod by itself, as the default Kubernetes scheduler does.</li>\n"
-    "</ul>\n<p>Bounded slowdown is the wait plus the run time, over the run time (at least ten "
+    "<li><b>by-priority</b> is muster, but chooses victims without regard to lost work.</li>\n"
+    "<li><b>patient</b> is muster, but a job that one rack could hold waits for one.</li>\n"
+    "</ul>\n<p>Bounded slowdown is the time until a job ends, over the run time (at least ten "
     "seconds); 1 is best. Fragmentation counts free GPUs on nodes with too few of them for any pod "
     "that waits.</p>\n";
 

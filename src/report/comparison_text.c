@@ -1,6 +1,9 @@
+#include <string.h>
+
 #include "base/arena.h"
 #include "base/buffer.h"
 #include "base/escape.h"
+#include "base/number.h"
 #include "report/comparison.h"
 #include "report/sheet.h"
 
@@ -17,6 +20,12 @@ static void write_sentences(struct buffer *out, const struct list *sentences)
     }
 }
 
+static void write_cell(struct buffer *out, const struct figures *column, const char *text)
+{
+    buffer_printf(out, " %*s", (int)max64(CELL_WIDTH, (int64_t)strlen(column->schedule->policy)),
+                  text);
+}
+
 void comparison_write_text(struct buffer *out, const struct comparison *comparison)
 {
     struct arena *arena = arena_create();
@@ -25,16 +34,17 @@ void comparison_write_text(struct buffer *out, const struct comparison *comparis
     write_sentences(out, &sheet->inputs);
     buffer_printf(out, "\n  %*s", LABEL_WIDTH, "");
     for (size_t p = 0; p < comparison->policy_count; p++)
-        buffer_printf(out, " %*s", CELL_WIDTH, comparison->policies[p].schedule->policy);
+        write_cell(out, &comparison->policies[p], comparison->policies[p].schedule->policy);
     for (size_t i = 0; i < sheet->rows.count; i++) {
         const struct sheet_row *row = sheet->rows.items[i];
 
+        buffer_add(out, "\n");
         if (row->cells)
-            buffer_printf(out, "\n  %-*s", LABEL_WIDTH, row->label);
+            buffer_printf(out, "  %-*s", LABEL_WIDTH, row->label);
         else
-            buffer_printf(out, "\n%s", row->label);
+            escape_terminal(out, row->label);
         for (size_t p = 0; row->cells && p < comparison->policy_count; p++)
-            buffer_printf(out, " %*s", CELL_WIDTH, row->cells[p]);
+            write_cell(out, &comparison->policies[p], row->cells[p]);
     }
     buffer_add(out, sheet->findings.count ? "\n\n" : "\n");
     write_sentences(out, &sheet->findings);

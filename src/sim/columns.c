@@ -10,14 +10,24 @@
 #include "sim/table.h"
 
 static const char *const field_names[FIELD_COUNT] = {
-    [FIELD_ID] = "id",       [FIELD_NAME] = "name", [FIELD_SUBMIT] = "submit",
-    [FIELD_START] = "start", [FIELD_END] = "end",   [FIELD_DURATION] = "duration",
-    [FIELD_LIMIT] = "limit", [FIELD_GPUS] = "gpus", [FIELD_RESOURCES] = "tres",
+    [FIELD_ID] = "id",
+    [FIELD_NAME] = "name",
+    [FIELD_SUBMIT] = "submit",
+    [FIELD_START] = "start",
+    [FIELD_END] = "end",
+    [FIELD_DURATION] = "duration",
+    [FIELD_LIMIT] = "limit",
+    [FIELD_GPUS] = "gpus",
+    [FIELD_RESOURCES] = "tres",
     [FIELD_NODES] = "nodes",
+    [FIELD_CHECKPOINT] = "checkpoint",
+    [FIELD_QUEUE] = "queue",
+    [FIELD_PRIORITY] = "priority",
+    [FIELD_MOVABLE] = "movable",
 };
 
 /* Names are separated by spaces. A field takes the first of its rows that a column matches, and two
- * columns that match one row are ambiguous. */
+ * columns that match one row are ambiguous. A field with no row is read only if it is asked for. */
 static const struct known {
     enum field field;
     const char *names;
@@ -65,7 +75,12 @@ const char *field_name(enum field field)
 
 static bool is_time(enum field field)
 {
-    return field >= FIELD_SUBMIT && field <= FIELD_LIMIT;
+    return field >= FIELD_SUBMIT && field <= FIELD_CHECKPOINT;
+}
+
+bool field_is_duration(enum field field)
+{
+    return field >= FIELD_DURATION && field <= FIELD_CHECKPOINT;
 }
 
 static const char *skip_punctuation(const char *text)
@@ -146,7 +161,7 @@ int mapping_parse(struct arena *arena, const char *text, struct mapping mappings
     if (field == FIELD_COUNT)
         return error_set(err,
                          "\"%s\": the fields are id, name, submit, start, end, duration, "
-                         "limit, gpus, tres and nodes",
+                         "limit, gpus, tres, nodes, queue, priority, checkpoint and movable",
                          text);
     column++;
 
@@ -201,11 +216,9 @@ struct column_use column_choose(const struct row *names, enum field field,
     int index = mapping->column ? column_find(names, mapping->column) : -1;
     struct column_use use = choose_known(names, field, index);
 
-    if (mapping->column && (index < 0 || use.index < 0)) {
-        bool is_duration = field == FIELD_DURATION || field == FIELD_LIMIT;
-
-        use = (struct column_use){.index = index, .unit = is_duration ? SECOND : 0, .rival = -1};
-    }
+    if (mapping->column && (index < 0 || use.index < 0))
+        use = (struct column_use){
+            .index = index, .unit = field_is_duration(field) ? SECOND : 0, .rival = -1};
     if (mapping->unit > 0)
         use.unit = mapping->unit;
     return use;

@@ -2,6 +2,8 @@
  * Names are compared without regard to case and punctuation. */
 #pragma once
 
+#include <stdbool.h>
+
 struct arena;
 struct buffer;
 struct error;
@@ -15,9 +17,13 @@ enum field {
     FIELD_END,
     FIELD_DURATION,
     FIELD_LIMIT,
+    FIELD_CHECKPOINT, /* The interval. */
     FIELD_GPUS,
     FIELD_RESOURCES, /* Slurm's list of them. */
     FIELD_NODES,
+    FIELD_QUEUE,
+    FIELD_PRIORITY,
+    FIELD_MOVABLE,
     FIELD_COUNT,
 };
 
@@ -35,6 +41,9 @@ struct column_use {
 
 /* Returns the name that users know a field by. */
 const char *field_name(enum field field);
+
+/* Returns whether a field holds a length of time. */
+bool field_is_duration(enum field field);
 
 /* Reads "FIELD=COLUMN" or "FIELD=COLUMN:UNIT" into its place among `mappings`. */
 int mapping_parse(struct arena *arena, const char *text, struct mapping mappings[FIELD_COUNT],

@@ -42,11 +42,17 @@ void meter_start(struct meter *meter, const struct job *job)
     meter->running_gpus += job->pods * job->pod_gpus;
 }
 
-void meter_end(struct meter *meter, const struct job *job, const int *nodes)
+void meter_stop(struct meter *meter, const struct job *job)
 {
     meter->running_gpus -= job->pods * job->pod_gpus;
-    for (int i = 0; i < job->pods; i++)
-        occupy(meter, nodes[i], -job->pod_gpus);
+}
+
+void meter_leave(struct meter *meter, const struct job *job, int node)
+{
+    if (node < 0)
+        meter->pods_waiting[job->pod_gpus]--;
+    else
+        occupy(meter, node, -job->pod_gpus);
 }
 
 /* Returns how many GPUs the smallest waiting pod asks for, or 0 if none waits. */
@@ -81,6 +87,7 @@ void meter_pass(struct meter *meter, int64_t span, const struct reservation *res
     usage->fragmented += time * (double)fragmented;
     usage->stranded += time * (double)(meter->bound_gpus - meter->running_gpus);
     if (smallest > 0) {
+        meter->contended += span;
         usage->offered_in_demand += time * (double)meter->site->gpus;
         usage->used_in_demand += time * (double)meter->running_gpus;
     }

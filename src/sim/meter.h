@@ -11,6 +11,7 @@ struct meter {
     int *pods_waiting;  /* By a number of GPUs, how many unbound pods ask for so many. */
     int64_t bound_gpus;
     int64_t running_gpus;
+    int64_t contended; /* How long some job has waited, in all. */
     struct usage usage;
 };
 
@@ -26,8 +27,11 @@ void meter_bind(struct meter *meter, const struct job *job, int node);
 /* Takes note that a job has all its pods. */
 void meter_start(struct meter *meter, const struct job *job);
 
-/* Takes note that a job has left its nodes. */
-void meter_end(struct meter *meter, const struct job *job, const int *nodes);
+/* Takes note that a job which had all its pods no longer runs. */
+void meter_stop(struct meter *meter, const struct job *job);
+
+/* Takes note that one of a job's pods has gone: from `node`, or with -1 from the line. */
+void meter_leave(struct meter *meter, const struct job *job, int node);
 
 /* Adds a span of time in which nothing changes. The reserved nodes' ids are the site's indexes. */
 void meter_pass(struct meter *meter, int64_t span, const struct reservation *reservation);

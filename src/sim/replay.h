@@ -12,6 +12,9 @@ struct policy {
     enum blocking blocking;
     bool by_age_alone;
     bool per_pod; /* Each pod is a gang of its own; a job still runs only with all its pods. */
+    bool by_priority_alone;
+    bool patient; /* Gangs wait for one rack. */
+    bool variant; /* It differs from Muster's only under some premises, so "all" leaves it out. */
 };
 
 /* Returns every policy, Muster's first, and then one with no name. */

@@ -1,8 +1,11 @@
 #include "sim/rows.h"
 
+#include <limits.h>
 #include <math.h>
+#include <stdlib.h>
 #include <string.h>
 
+#include "base/alloc.h"
 #include "base/number.h"
 #include "sim/site.h"
 
@@ -53,11 +56,10 @@ static enum row_fate read_time(struct row_reader *reader, enum field field, enum
 {
     const char *text = cell_of(reader, field);
     double unit = reader->header.fields[field].unit;
-    bool is_duration = field == FIELD_DURATION || field == FIELD_LIMIT;
 
     return judge(reader, field,
-                 is_duration ? cell_duration(text, &reader->notation, unit, time)
-                             : cell_time(text, &reader->notation, unit, time),
+                 field_is_duration(field) ? cell_duration(text, &reader->notation, unit, time)
+                                          : cell_time(text, &reader->notation, unit, time),
                  if_absent);
 }
 
@@ -123,6 +125,51 @@ static enum row_fate read_size(struct row_reader *reader, struct job *job)
     return ROW_TOO_LARGE;
 }
 
+static enum verdict cell_priority(const char *text, int *priority)
+{
+    char *end;
+    long long value = strtoll(text, &end, 10);
+
+    if (*end || value < INT_MIN || value > INT_MAX)
+        return CELL_UNREADABLE;
+    *priority = (int)value;
+    return CELL_READ;
+}
+
+static enum verdict cell_switch(const char *text, bool *on)
+{
+    static const char *const words[] = {"false", "true", "no", "yes", "0", "1"};
+
+    for (size_t i = 0; i < ARRAY_LEN(words); i++) {
+        if (strcasecmp(text, words[i]) == 0) {
+            *on = i % 2;
+            return CELL_READ;
+        }
+    }
+    return *text ? CELL_UNREADABLE : CELL_ABSENT;
+}
+
+/* Where a cell is empty, or its column was not asked for, the premises hold. */
+static enum row_fate read_standing(struct row_reader *reader, struct job *job)
+{
+    const struct premises *premises = &reader->options->premises;
+    enum row_fate fate =
+        judge(reader, FIELD_PRIORITY,
+              cell_priority(cell_of(reader, FIELD_PRIORITY), &job->priority), ROW_USED);
+
+    if (has(reader, FIELD_QUEUE))
+        job->queue = *cell_of(reader, FIELD_QUEUE) ? cell_of(reader, FIELD_QUEUE) : QUEUE_DEFAULT;
+    job->movable = job->gpus <= premises->movable_gpus;
+    if (fate == ROW_USED)
+        fate = judge(reader, FIELD_MOVABLE,
+                     cell_switch(cell_of(reader, FIELD_MOVABLE), &job->movable), ROW_USED);
+    if (!*cell_of(reader, FIELD_CHECKPOINT))
+        job->checkpoint_interval = premises->checkpoint_interval;
+    else if (fate == ROW_USED)
+        fate = read_time(reader, FIELD_CHECKPOINT, ROW_USED, &job->checkpoint_interval);
+    return fate;
+}
+
 /* A comment, a line of totals, or the header again where two exports were joined. */
 static bool is_no_job(const struct row_reader *reader)
 {
@@ -177,5 +224,5 @@ enum row_fate row_read(struct row_reader *reader, struct job *job)
         fate = read_size(reader, job);
     if (fate == ROW_USED && options->limits == LIMITS_TRACE)
         fate = read_time(reader, FIELD_LIMIT, ROW_USED, &job->limit);
-    return fate;
+    return fate == ROW_USED ? read_standing(reader, job) : fate;
 }

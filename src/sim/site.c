@@ -1,8 +1,11 @@
 #include "sim/site.h"
 
+#include <string.h>
+
 #include "base/arena.h"
 #include "base/error.h"
 #include "base/number.h"
+#include "base/text.h"
 #include "model/topology.h"
 
 static const char *group_name(struct arena *arena, char letter, int member, int members_each)
@@ -100,6 +103,103 @@ int site_copy(struct arena *arena, struct cluster *cluster, site_accelerator *ac
         return error_set(err, "--gpus-per-node: no node has more than %d", site->most_gpus);
     site->node_gpus = node_gpus ? node_gpus : usual_size(site);
     return 0;
+}
+
+static struct site_queue copy_queue(struct arena *arena, const struct queue_facts *facts,
+                                    site_accelerator *accelerator)
+{
+    struct site_queue copy = {.facts = *facts, .gpus = quota_unset(NULL, NULL)};
+
+    for (size_t i = 0; i < facts->quota_count; i++) {
+        struct amount one = {facts->quotas[i].resource, 1};
+
+        if (accelerator(&(struct amounts){&one, 1}))
+            copy.gpus = facts->quotas[i];
+    }
+    copy.gpus.resource = NULL;
+    copy.facts.name = arena_strdup(arena, facts->name);
+    copy.facts.parent = arena_strdup(arena, facts->parent);
+    copy.facts.title = NULL;
+    copy.facts.quotas = NULL;
+    copy.facts.quota_count = 0;
+    return copy;
+}
+
+int site_copy_queues(struct arena *arena, const struct cluster *cluster,
+                     site_accelerator *accelerator, struct site *site, struct error *err)
+{
+    struct site_queue *queues = arena_alloc(arena, map_count(&cluster->queues), sizeof(*queues));
+
+    site->queues = queues;
+    for (struct map_entry *entry = map_first(&cluster->queues); entry; entry = map_next(entry)) {
+        const struct queue_facts *facts = map_value(entry);
+
+        if (facts->pools)
+            return error_set(err, "%s: a replay takes only Volcano's Queues", facts->title);
+        if (facts->problem)
+            return error_set(err, "%s: %s", facts->title, facts->problem);
+        queues[site->queue_count++] = copy_queue(arena, facts, accelerator);
+    }
+    return site->queue_count ? 0 : error_set(err, "the manifests have no Queue");
+}
+
+/* Returns the depth of a level of the tree, or -1. */
+static int depth_of(const struct site *site, const char *level)
+{
+    int depth = (int)site->level_count - 1;
+
+    while (depth >= 0 && strcmp(site->levels[depth].name, level) != 0)
+        depth--;
+    return depth;
+}
+
+/* Returns the name of the node's domain, or NULL if it has none. */
+static const char *domain_of(const struct site_node *node, const char *level, int depth)
+{
+    if (depth >= 0)
+        return node->places[depth].name;
+    if (strcmp(level, "clique") == 0)
+        return node->clique;
+    return strcmp(level, "node") == 0 ? node->name : NULL;
+}
+
+bool site_has_level(const struct site *site, const char *level)
+{
+    int depth = depth_of(site, level);
+
+    for (int i = 0; i < site->node_count; i++) {
+        if (domain_of(&site->nodes[i], level, depth))
+            return true;
+    }
+    return false;
+}
+
+/* A domain of the tree is its whole path. */
+static bool share_path(const struct site_node *a, const struct site_node *b, int depth)
+{
+    for (; depth >= 0; depth--) {
+        if (text_compare(a->places[depth].name, b->places[depth].name) != 0 ||
+            text_compare(a->places[depth].scope, b->places[depth].scope) != 0)
+            return false;
+    }
+    return true;
+}
+
+bool site_is_crossed(const struct site *site, const char *level, const int *nodes, int count)
+{
+    int depth = depth_of(site, level);
+    const struct site_node *first = &site->nodes[nodes[0]];
+    const char *domain = domain_of(first, level, depth);
+
+    for (int i = 1; i < count; i++) {
+        const struct site_node *other = &site->nodes[nodes[i]];
+
+        if (other != first &&
+            (!domain || text_compare(domain, domain_of(other, level, depth)) != 0 ||
+             !share_path(first, other, depth)))
+            return true;
+    }
+    return false;
 }
 
 bool site_holds(const struct site *site, int pods, int pod_gpus)

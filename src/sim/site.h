@@ -26,5 +26,15 @@ typedef const char *site_accelerator(const struct amounts *allocatable);
 int site_copy(struct arena *arena, struct cluster *cluster, site_accelerator *accelerator,
               int node_gpus, struct site *site, struct error *err);
 
+/* Copies the queues of a cluster. It is an error if there are none, or if one has flavors. */
+int site_copy_queues(struct arena *arena, const struct cluster *cluster,
+                     site_accelerator *accelerator, struct site *site, struct error *err);
+
+/* Returns whether any node is in a domain of the level called `level`. */
+bool site_has_level(const struct site *site, const char *level);
+
+/* Returns whether no one domain of a level that the site has holds all these nodes. */
+bool site_is_crossed(const struct site *site, const char *level, const int *nodes, int count);
+
 /* Returns whether the empty site has room for so many pods. */
 bool site_holds(const struct site *site, int pods, int pod_gpus);

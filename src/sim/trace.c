@@ -12,6 +12,7 @@
 #include "base/number.h"
 #include "base/text.h"
 #include "base/timestamp.h"
+#include "sim/classes.h"
 #include "sim/rows.h"
 
 enum {
@@ -103,6 +104,7 @@ static void keep(struct reading *reading, struct job job)
 {
     job.id = arena_strdup(reading->arena, job.id);
     job.name = arena_strdup(reading->arena, job.name);
+    job.queue = arena_strdup(reading->arena, job.queue);
     reading->jobs =
         array_grow(reading->jobs, &reading->job_capacity, reading->job_count + 1, sizeof(job));
     reading->jobs[reading->job_count++] = job;
@@ -170,10 +172,14 @@ static int compare_jobs(const void *a, const void *b)
     order = order ? order : compare64(first->gpus, second->gpus);
     order = order ? order : compare64(first->duration, second->duration);
     order = order ? order : compare64(first->limit, second->limit);
+    order = order ? order : compare64(first->priority, second->priority);
+    order = order ? order : compare64(first->checkpoint_interval, second->checkpoint_interval);
+    order = order ? order : compare64(first->movable, second->movable);
+    order = order ? order : text_compare(first->queue, second->queue);
     return order ? order : text_compare(first->name, second->name);
 }
 
-static struct trace finish(struct reading *reading)
+static int finish(struct reading *reading, struct trace *result, struct error *err)
 {
     struct job *jobs = arena_copy(reading->arena, reading->jobs, reading->job_count, sizeof(*jobs));
     struct omission *omissions = arena_alloc(reading->arena, ROW_CAUSE_COUNT, sizeof(*omissions));
@@ -183,6 +189,7 @@ static struct trace finish(struct reading *reading)
         .jobs = jobs,
         .job_count = reading->job_count,
         .omissions = omissions,
+        .premises = reading->reader.options->premises,
     };
 
     qsort(jobs, trace.job_count, sizeof(*jobs), compare_jobs);
@@ -200,7 +207,8 @@ static struct trace finish(struct reading *reading)
         if (reading->omissions[i].count > 0)
             omissions[trace.omission_count++] = reading->omissions[i];
     }
-    return trace;
+    *result = trace;
+    return classes_find(reading->arena, result, jobs, err);
 }
 
 int trace_parse(struct arena *arena, const char *text, size_t length,
@@ -215,7 +223,7 @@ int trace_parse(struct arena *arena, const char *text, size_t length,
         goto out;
     rc = reading.job_count ? check_serial_days(&reading, err) : refuse_empty(&reading, err);
     if (rc == 0)
-        *trace = finish(&reading);
+        rc = finish(&reading, trace, err);
 out:
     row_free(&reading.reader.header.names);
     row_free(&reading.row);

@@ -21,6 +21,7 @@ struct trace_options {
     struct notation notation;
     const char *where_column; /* Unless NULL, only rows with `where_value` there are jobs. */
     const char *where_value;
+    struct premises premises;
 };
 
 /* Reads `length` bytes into a trace that lives in `arena`. The order of the rows does not matter.

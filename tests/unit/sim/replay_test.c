@@ -7,8 +7,10 @@
 #include "base/buffer.h"
 #include "base/error.h"
 #include "base/timestamp.h"
+#include "sim/classes.h"
 #include "sim/site.h"
 #include "sim/trace.h"
+#include "support/dice.h"
 #include "support/unit.h"
 #include "support/workload.h"
 
@@ -140,11 +142,88 @@ static void test_schedules_are_sound_and_repeat(void **state)
     }
 }
 
+static struct trace varied_workload(struct arena *arena, const struct site *site, uint64_t seed)
+{
+    static const struct slowdown slowdowns[] = {{"node", 5}, {"rack", 20}};
+    struct trace trace = workload_make(arena, site, 100, 90, seed);
+    struct job *jobs = arena_copy(arena, trace.jobs, trace.job_count, sizeof(*jobs));
+    struct dice dice = {seed};
+    struct error err;
+
+    for (size_t i = 0; i < trace.job_count; i++) {
+        jobs[i].queue = dice_roll(&dice, 0, 2) ? "a" : "b";
+        jobs[i].priority = dice_roll(&dice, 0, 2);
+        jobs[i].checkpoint_interval = dice_roll(&dice, 0, 3) * (20 * MINUTE);
+    }
+    trace.jobs = jobs;
+    trace.premises = (struct premises){
+        .checkpoint_time = seed % 2 ? MINUTE : 0,
+        .restart_cost = 2 * MINUTE,
+        .patience = 10 * MINUTE,
+        .node_mtbf = 2 * DAY,
+        .node_repair = HOUR,
+        .seed = (int)seed,
+        .slowdowns = slowdowns,
+        .slowdown_count = ARRAY_LEN(slowdowns),
+    };
+    assert_int_equal(classes_find(arena, &trace, jobs, &err), 0);
+    return trace;
+}
+
+/* Checks that a job's runs follow each other and add up to its work. Returns their length. */
+static int64_t audit_runs(const struct job *job, const struct run *run, int64_t *outcomes)
+{
+    int64_t free_from = job->submit;
+    int64_t length = 0;
+    int64_t wasted = 0;
+
+    for (; run; run = run->next) {
+        assert_in_range(run->start, free_from, run->end);
+        assert_int_equal(run->outcome == OUTCOME_FINISHED, !run->next);
+        if (job->checkpoint_interval)
+            assert_in_range(run->lost, 0, job->checkpoint_interval - 1);
+        free_from = run->end;
+        length += run->end - run->start;
+        wasted += run->lost + run->restarting + run->slowed;
+        outcomes[run->outcome]++;
+    }
+    assert_in_range(length - wasted, job->duration, job->duration + 1);
+    return length;
+}
+
+static void test_every_job_ends_and_all_time_is_accounted_for(void **state)
+{
+    static const struct site_layout layout = {.nodes = 8, .node_gpus = 4, .nodes_per_rack = 4};
+    int64_t outcomes[OUTCOME_COUNT] = {0};
+
+    (void)state;
+    for (uint64_t seed = 1; seed <= 6; seed++) {
+        struct arena *arena = arena_create();
+        struct site site = site_make(arena, &layout);
+        struct trace trace = varied_workload(arena, &site, seed);
+
+        for (const struct policy *policy = policies_all(); policy->name; policy++) {
+            struct schedule schedule = replay(arena, &trace, &site, policy);
+            double used = 0;
+
+            if (policy->per_pod)
+                continue;
+            for (size_t i = 0; i < trace.job_count; i++)
+                used += (double)audit_runs(&trace.jobs[i], &schedule.runs[i], outcomes) *
+                        trace.jobs[i].gpus;
+            assert_true(schedule.usage.used == used);
+        }
+        arena_destroy(arena);
+    }
+    assert_true(outcomes[OUTCOME_NODE_FAILED] > 0);
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(test_each_policy_keeps_its_rule),
         cmocka_unit_test(test_schedules_are_sound_and_repeat),
+        cmocka_unit_test(test_every_job_ends_and_all_time_is_accounted_for),
     };
 
     return cmocka_run_group_tests(tests, NULL, NULL);
