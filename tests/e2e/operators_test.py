@@ -79,6 +79,29 @@ class OperatorsTest(ClusterTest):
         self.until(lambda: muster.placement(self.plane, train).get("within") == "rack",
                    "the placement on the TrainJob")
 
+    def test_a_stage_that_follows_a_completed_one_starts_whole(self):
+        def stage(name, width, **spec):
+            made = job(f"s-{name}-0", width, spec=spec)
+            made["spec"]["template"]["metadata"]["labels"] = {
+                "jobset.sigs.k8s.io/replicatedjob-name": name}
+            return made
+
+        fetch, train = stage("fetch", 1, completions=2), stage("train", 3)
+        jobs = of_kind("JobSet", "s", replicatedJobs=[
+            {"name": "fetch", "template": {"spec": fetch["spec"]}},
+            {"name": "train", "template": {"spec": train["spec"]},
+             "dependsOn": [{"name": "fetch", "status": "Complete"}]}])
+        self.create(*rack("a", 2), jobs)
+        self.make_for(jobs, fetch)
+        self.start()
+        for index in range(2):
+            self.until_bound(f"s-fetch-0-{index}", 1)
+            self.finish(f"s-fetch-0-{index}")
+        self.make_for(jobs, train)
+        self.until_waiting("s-train", 3, "Unschedulable")
+        self.create(*rack("b", 1))
+        self.until_bound("s-train", 3)
+
     def test_a_rollback_suspends_the_job_and_deletes_no_pod(self):
         torch = of_kind("PyTorchJob", "t", pytorchReplicaSpecs=roles(Worker=2))
         self.create(*rack("a", 2), torch)

@@ -73,13 +73,29 @@ static int count_members(const struct group *group, const char *role)
     return count;
 }
 
-static int count_succeeded(const struct group *group)
+/* Counts those of one set, or with NULL of all. */
+static int count_succeeded(const struct group *group, const struct job_set *set)
 {
     int count = 0;
 
-    for (size_t i = 0; i < group->members.count; i++)
-        count += ((const struct pod_record *)group->members.items[i])->phase == POD_SUCCEEDED;
+    for (size_t i = 0; i < group->members.count; i++) {
+        const struct pod_record *pod = group->members.items[i];
+
+        count += pod->phase == POD_SUCCEEDED && (!set || pod->spec.role == set->spec.role);
+    }
     return count;
+}
+
+/* Returns how many pods of the sets before `end` have succeeded beyond what those sets need. They
+ * count toward the minimum, and must not stand in for the pods of a later stage. */
+static int64_t count_surplus(const struct group *group, const struct job_set *set,
+                             const struct job_set *end)
+{
+    int64_t surplus = 0;
+
+    for (; set < end; set++)
+        surplus += max64(count_succeeded(group, set) - set->plan.least, 0);
+    return surplus;
 }
 
 /* Pods that their operator makes only once others run count from when the first of them is there.
@@ -88,6 +104,7 @@ static int minimum_of(const struct group *group, const struct job_record *job)
 {
     int64_t needed = 0;
     int64_t to_come = 0;
+    int64_t surplus = 0;
 
     for (const struct job_set *set = job->sets; set < job->sets + job->set_count; set++) {
         const struct set_plan *plan = &set->plan;
@@ -95,13 +112,15 @@ static int minimum_of(const struct group *group, const struct job_record *job)
         needed += plan->least;
         if (plan->early < plan->least && count_members(group, set->spec.role) <= plan->early)
             to_come += plan->least - plan->early;
+        else if (plan->early < plan->least)
+            surplus = count_surplus(group, job->sets, set);
     }
-    needed -= to_come;
+    needed += surplus - to_come;
     if (job->minimum > 0)
         needed = to_come ? min64(job->minimum, needed) : job->minimum;
     /* A Job's own count of what has succeeded lags behind its pods. */
     if (job->completions >= 0)
-        needed = min64(needed, job->completions - count_succeeded(group));
+        needed = min64(needed, job->completions - count_succeeded(group, NULL));
     return (int)min64(needed, INT_MAX);
 }
 
@@ -152,7 +171,8 @@ static void check_reach(const struct store *store, const struct job_record *job,
         .next = findings->warnings,
     };
     bool reached = job->queue || job->kind == job_kinds || job->set_count == 0 ||
-                   names_muster(store, job) || will_be_routed(store, job);
+                   names_muster(store, job) || will_be_routed(store, job) ||
+                   (job->given_scheduler && take_over_of_scheduler(job->given_scheduler));
 
     for (size_t i = 0; i < job->set_count && !reached; i++)
         reached = take_over_of_scheduler(job->sets[i].spec.scheduler);

@@ -29,7 +29,8 @@ struct job_record {
     struct deadline deadline;
     const void *own; /* For the functions of its kind. */
 
-    bool ignores_disruptions; /* A pod that is evicted spends none of its retries. */
+    const char *given_scheduler; /* The one that it has its operator give its pods, or NULL. */
+    bool ignores_disruptions;    /* A pod that is evicted spends none of its retries. */
     bool can_suspend;
     bool suspended;           /* Its suspend flag is set. */
     bool suspended_by_muster; /* It carries ANNOTATION_SUSPENDED. */

@@ -41,9 +41,17 @@ void leader_worker_find_sets(struct set_search *search)
 
 void leader_worker_read(const struct reading *reading, struct job_record *job)
 {
+    const struct json *claims = json_at(reading->spec, "leaderWorkerTemplate.volumeClaimTemplates");
+
     job->groups = count_groups(reading->fields, reading->spec);
     job->ignores_disruptions = true;
-    if (reading->store->mode == STORE_PLAN && json_get(reading->annotations, SUBGROUP_EXCLUSIVE))
+    if (reading->store->mode != STORE_PLAN)
+        return;
+    if (json_first(claims))
+        findings_warn(&job->group.declaration.findings,
+                      "the claims of spec.leaderWorkerTemplate.volumeClaimTemplates are left out "
+                      "of the plan");
+    if (json_get(reading->annotations, SUBGROUP_EXCLUSIVE))
         findings_warn(&job->group.declaration.findings,
                       SUBGROUP_EXCLUSIVE " is left out of the plan; in a cluster its operator "
                                          "turns it into affinity, which is honoured");

@@ -89,6 +89,7 @@ static void add_label(const struct reading *reading, struct job_record *job, con
 static void read_labels(const struct reading *reading, struct job_record *job)
 {
     job->group.declaration.priority_class = labels_find(&job->labels, "ray.io/priority-class-name");
+    job->given_scheduler = labels_find(&job->labels, "ray.io/scheduler-name");
     add_label(reading, job, "volcano.sh/queue-name", NOTE_QUEUE, SYNTAX_TEXT);
     add_label(reading, job, "volcano.sh/network-topology-highest-tier-allowed", NOTE_TIER,
               SYNTAX_NUMBER);

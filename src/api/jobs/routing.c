@@ -30,6 +30,7 @@ bool job_is_routed(const struct store *store, const struct job_record *job, stru
     /* A Job under another job goes where that goes, or their gang would lack its other pods. */
     bool follows = job->kind->dialect.kind == KIND_JOB && job->parent.kind;
 
-    return store->all_gpu_jobs && !follows && asks_for_gpus_of_no_scheduler(job) &&
+    return store->all_gpu_jobs && !follows && !job->given_scheduler &&
+           asks_for_gpus_of_no_scheduler(job) &&
            may_have_gangs(store, job->group.record.namespace, scratch);
 }

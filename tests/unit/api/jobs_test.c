@@ -96,6 +96,10 @@ static void test_a_plan_makes_each_operators_pods(void **state)
         {"a Job whose JobSet was not given", CHILD("c", OF_JOBSET), "c min=1 [c-0]"},
         {"a RayCluster", RAY_CLUSTER("", CLUSTER("replicas: 1, numOfHosts: 2")),
          "j min=3 headgroup=1 g=2 [j-head j-g-worker-0 j-g-worker-1]"},
+        {"one whose label has its operator name the scheduler",
+         RAY_CLUSTER("labels: {ray.io/scheduler-name: volcano}",
+                     "headGroupSpec: {template: {spec: {containers: []}}}"),
+         "j min=1 [j-head]"},
         {"one that scales",
          RAY_CLUSTER(
              "",
@@ -161,6 +165,10 @@ static void test_what_is_wrong_with_a_job_is_said(void **state)
 
 static void test_pods_are_traced_to_their_top_job(void **state)
 {
+#define DONE(name)                                                                                 \
+    POD "metadata: {name: " name ", labels: {jobset.sigs.k8s.io/replicatedjob-name: a}, " OWNER(   \
+        "batch/v1", "Job", "c", "c") "}, spec: {nodeName: n, " OURS                                \
+                                     "}, status: {phase: Succeeded}}"
 #define TWO_STAGES                                                                                 \
     JOBSET("", "replicatedJobs: [" JOBS("a", "", 1) JOBS("b", "dependsOn: [{name: a}],", 2) "]")   \
     CHILD("c", OF_JOBSET) SET_POD("a", "c")
@@ -174,6 +182,9 @@ static void test_pods_are_traced_to_their_top_job(void **state)
         {"a first stage", TWO_STAGES, "j min=1 a=1 [c-p]"},
         {"the next stage", TWO_STAGES CHILD("d", OF_JOBSET) SET_POD("b", "d"),
          "j min=3 a=1 [c-p d-p]"},
+        {"one after more completions than run at once",
+         TWO_STAGES DONE("x") DONE("y") DONE("z") CHILD("d", OF_JOBSET) SET_POD("b", "d"),
+         "j min=5 a=1 [c-p x@n y@n z@n d-p]"},
         {"first pods that want a domain each",
          JOBSET("annotations: {alpha.jobset.sigs.k8s.io/exclusive-topology: pool}",
                 "replicatedJobs: [" JOBS("a", "replicas: 2,", 4) "]"),
