@@ -22,6 +22,7 @@ static const struct flag flags[] = {
     {"agent-runtime-class", 0, "NAME", "The RuntimeClass of NVIDIA's runtime, if not the default"},
     {"take-over", 0, "SYSTEM", "Stand in for volcano, kueue, coscheduling or all (repeatable)"},
     {"with-crds", 0, NULL, "Add their CRDs, for a cluster that lacks them"},
+    {"only-crds", 0, NULL, "Print those CRDs and nothing else"},
     {"scheduler-name", 0, "NAME", "Answer to this scheduler name too (repeatable)"},
     {"check", 0, NULL, "Print no manifests, but what in the cluster stands in their way"},
 };
@@ -59,6 +60,9 @@ static int read_installation(const struct arguments *arguments, struct installat
     installation->with_crds = argument_given(arguments, "with-crds");
     if (installation->with_crds && !installation->take_over)
         return error_set(err, "--with-crds adds the CRDs of what is taken over; add --take-over");
+    installation->only_crds = argument_given(arguments, "only-crds");
+    if (installation->only_crds && !installation->take_over)
+        return error_set(err, "--only-crds prints the CRDs of what is taken over; add --take-over");
     installation->agent_runtime_class = argument_value(arguments, "agent-runtime-class", NULL);
     if (installation->agent_runtime_class &&
         argument_check_name("agent-runtime-class", installation->agent_runtime_class, err) < 0)
@@ -80,7 +84,7 @@ static enum exit_status print_manifests(const struct arguments *arguments,
 {
     struct buffer out = {0};
 
-    if (!argument_given(arguments, "image"))
+    if (!argument_given(arguments, "image") && !installation->only_crds)
         note("no image is published, so the Deployment names " PLACEHOLDER_IMAGE
              "; build one from deploy/Dockerfile and pass it with --image");
     if (installation->take_over & TAKE_OVER_VOLCANO)

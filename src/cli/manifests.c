@@ -131,9 +131,12 @@ void manifests_write(struct buffer *out, const struct installation *installation
     };
 
     for (size_t i = 0; i < SYSTEM_COUNT; i++) {
-        if (installation->with_crds && installation->take_over & systems[i].bit)
+        if ((installation->with_crds || installation->only_crds) &&
+            installation->take_over & systems[i].bit)
             write_crds(out, &systems[i], installation);
     }
+    if (installation->only_crds)
+        return;
     for (size_t i = 0; i < ARRAY_LEN(in_order); i++)
         write_files(out, in_order[i], installation);
     webhooks_write(out, installation->take_over);

@@ -15,6 +15,7 @@ struct installation {
     struct list scheduler_names;     /* Muster's own, "muster" first. */
     unsigned take_over;              /* A mask of enum take_over. */
     bool with_crds;                  /* Those of the systems that are taken over. */
+    bool only_crds;                  /* Those, and nothing else. */
 };
 
 /* Appends YAML documents, in an order in which they can be applied. */

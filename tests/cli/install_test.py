@@ -44,6 +44,12 @@ class InstallTest(CommandTest):
                                     "--with-crds").stdout.split("---\n")[1:]:
             self.assertIn("app.kubernetes.io/name: muster", document)
 
+    def test_prints_the_crds_alone(self):
+        done = self.muster("install", "--take-over=coscheduling", "--only-crds")
+        self.assertEqual(re.findall(r"^kind: (.*)", done.stdout, re.MULTILINE),
+                         ["CustomResourceDefinition"])
+        self.assert_refused(["install", "--only-crds"], "add --take-over")
+
     def test_the_check_needs_a_cluster(self):
         self.assert_refused(["install", "--check"], "kubeconfig")
 

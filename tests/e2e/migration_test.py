@@ -1,6 +1,7 @@
 """From Volcano, Kueue and Coscheduling to Muster, and back. No real system runs: the tests make
 the objects that it would have left."""
 
+import hashlib
 import json
 import re
 import shlex
@@ -10,10 +11,12 @@ import time
 from tests.e2e.case import INSTALL_FLAGS, ClusterTest
 from tools.controlplane import muster
 from tools.controlplane.client import reference
+from tools.controlplane.kubelet import timestamp
 from tools.controlplane.objects import (GPU, coscheduling_gang, job, labelled_gang, node, pod,
                                         pod_spec, rack, replicated_gang, volcano_gang)
 
 COSCHEDULER = "scheduler-plugins-scheduler"
+KUEUE = "kueue.x-k8s.io/v1beta2"
 QUEUES = "scheduling.volcano.sh/v1beta1"
 
 
@@ -91,6 +94,18 @@ class MigrationTest(ClusterTest):
             "--with-crds would replace these CRDs: queues.scheduling.volcano.sh":
             "Leave out --with-crds."})
 
+    def test_the_fix_for_a_converted_crd_works_as_it_is_printed(self):
+        crd = reference("apiextensions.k8s.io/v1", "CustomResourceDefinition",
+                        "localqueues.kueue.x-k8s.io")
+        server = {"url": f"https://127.0.0.1:{self.plane.workspace.reserve_port()}"}
+        self.client.patch(crd, {"spec": {"conversion": {"strategy": "Webhook", "webhook": {
+            "clientConfig": server, "conversionReviewVersions": ["v1"]}}}})
+        fix = self.fix_for(self.obstacles("--take-over=kueue"), "convert")
+        printing, applying, patching = (shlex.split(one)[1:] for one in re.split(r"\||&&", fix))
+        self.plane.kubectl(*applying, given=self.muster(*printing).stdout)
+        self.plane.kubectl(*patching)
+        self.muster("install", "--check", "--take-over=kueue")
+
     def test_a_check_that_may_not_look_does_not_pass(self):
         self.expects_forbidden = True
         limited = self.plane.write_kubeconfig("limited", {"token": muster.mint_token(self.plane)})
@@ -99,7 +114,7 @@ class MigrationTest(ClusterTest):
         self.assertIn("administrator", self.fix_for(found, "You may not read apiservices"))
 
     def make_busy_cluster(self):
-        """Nine full nodes, whose jobs break rules that Muster would have held them to."""
+        """Full nodes, whose jobs break rules that Muster would have held them to."""
         queue = reference(QUEUES, "Queue", "small") | {"spec": {"capability": {GPU: 8}}}
         over = running(volcano_gang("over", 2, scheduler="volcano"), "a-0", "a-1")
         over[0]["spec"]["queue"] = "small"
@@ -113,6 +128,56 @@ class MigrationTest(ClusterTest):
         for member in (one for one in objects if one["kind"] == "Pod"):  # Only these are evicted.
             member["metadata"]["ownerReferences"] = [self.owner(queue)]
         self.create(*objects)
+        self.make_admitted_job("b-4")
+        self.make_volcano_job("b-5")
+
+    def make_admitted_job(self, node_name):
+        """A Job that Kueue admitted and kube-scheduler bound, before its quota was lowered."""
+        queued = job("queued", 1, spec={"template": {"spec": pod_spec(8, "default-scheduler")}})
+        queued["metadata"]["labels"] = {"kueue.x-k8s.io/queue-name": "team"}
+        quota = {"name": "any", "resources": [{"name": GPU, "nominalQuota": 4}]}
+        self.create(reference(KUEUE, "ResourceFlavor", "any"),
+                    reference(KUEUE, "ClusterQueue", "all") | {"spec": {
+                        "namespaceSelector": {},
+                        "resourceGroups": [{"coveredResources": [GPU], "flavors": [quota]}]}},
+                    reference(KUEUE, "LocalQueue", "team") | {"spec": {"clusterQueue": "all"}},
+                    queued)
+        owner = self.owner(queued)
+        digest = hashlib.sha1(f"Job\nbatch\nqueued\n{owner['uid']}".encode()).hexdigest()
+        workload = reference(KUEUE, "Workload", f"job-queued-{digest[:5]}") | {"spec": {
+            "queueName": "team",
+            "podSets": [{"name": "main", "count": 1, "template": queued["spec"]["template"]}]}}
+        workload["metadata"]["ownerReferences"] = [owner]
+        self.create(workload)
+        self.client.patch(workload, {"status": {
+            "admission": {"clusterQueue": "all", "podSetAssignments": [
+                {"name": "main", "count": 1, "flavors": {GPU: "any"}, "resourceUsage": {GPU: 8}}]},
+            "conditions": [{"type": name, "status": "True", "reason": name, "message": "",
+                            "lastTransitionTime": timestamp()}
+                           for name in ("QuotaReserved", "Admitted")]}}, "status")
+        [made] = self.until(lambda: self.kubelet.pods("queued"), "the Job's pod")
+        self.bind(made["metadata"]["name"], node_name)
+
+    def make_volcano_job(self, node_name):
+        """A Job of Volcano's, with the PodGroup and pod that its controller made."""
+        spec = pod_spec(8, "volcano")
+        made = reference("batch.volcano.sh/v1alpha1", "Job", "vc") | {"spec": {
+            "schedulerName": "volcano", "minAvailable": 1,
+            "policies": [{"event": "PodEvicted", "action": "RestartJob"}],
+            "tasks": [{"name": "main", "replicas": 1, "template": {"spec": spec}}]}}
+        self.create(made)
+        self.client.patch(made, {"status": {"state": {"phase": "Running"}, "running": 1}}, "status")
+        owner = self.owner(made)
+        group, member = running(volcano_gang(f"vc-{owner['uid']}", 1, scheduler="volcano"),
+                                node_name)
+        keys = {f"volcano.sh/{key}": value for key, value in [
+            ("job-name", "vc"), ("task-spec", "main"), ("task-index", "0"),
+            ("queue-name", "default")]}
+        member["metadata"] |= {"name": "vc-main-0", "labels": keys}
+        member["metadata"]["annotations"] |= keys | {"volcano.sh/job-version": "0"}
+        for one in (group, member):
+            one["metadata"]["ownerReferences"] = [owner]
+        self.create(group | {"status": {"phase": "Running"}}, member)
 
     def owner(self, obj):
         return {"apiVersion": obj["apiVersion"], "kind": obj["kind"], "controller": True,
@@ -141,7 +206,10 @@ class MigrationTest(ClusterTest):
         self.client.delete(real)
         self.until_waiting("next", 3, "Unschedulable")
         self.until_status(volcano_gang("over", 2)[0], phase="Running", running=2)
+        self.until_status(reference(KUEUE, "ClusterQueue", "all"), admittedWorkloads=1)
         self.assertEqual(pods(), before)
+        self.assertFalse(self.client.get(job("queued", 1))["spec"]["suspend"])
+        self.assertEqual(len(self.client.items(reference(KUEUE, "Workload"))), 1)
         self.assertEqual([one["requestURI"] for one in self.requests()
                           if one["verb"] == "delete" or "eviction" in one["requestURI"]], [])
 

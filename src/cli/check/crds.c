@@ -1,12 +1,10 @@
 /* Each CRD that Muster has of a system is held against the cluster's of that name. */
 #include "cli/check/inspection.h"
 
-#include <string.h>
-
-#include "admission/admission.h"
 #include "api/kinds.h"
 #include "api/take_over.h"
 #include "base/arena.h"
+#include "base/buffer.h"
 #include "base/documents.h"
 #include "base/fields.h"
 #include "base/json.h"
@@ -17,7 +15,7 @@ struct tally {
     struct buffer missing;
     struct buffer foreign;   /* Not installed by Muster. */
     struct buffer of_helm;   /* Deleted with their release. */
-    struct buffer converted; /* By a webhook that is not Muster's. */
+    struct buffer converted; /* By a webhook. */
     struct buffer unread;    /* Served in no version that Muster reads. */
 };
 
@@ -38,15 +36,13 @@ static bool has_readable_version(struct arena *arena, const struct json *crd)
 static void sort_crd(struct tally *tally, const char *name, const struct json *crd)
 {
     const struct json *annotations = json_at(crd, "metadata.annotations");
-    const struct json *converter = json_at(crd, "spec.conversion.webhook.clientConfig");
 
     if (!object_is_musters(crd))
         buffer_printf(&tally->foreign, " %s", name);
     if (json_get(annotations, "meta.helm.sh/release-name") &&
         !json_get(annotations, "helm.sh/resource-policy"))
         buffer_printf(&tally->of_helm, " %s", name);
-    if (converter && !object_is_musters(crd) &&
-        strcmp(text_at(converter, "service.name"), WEBHOOK_SERVICE) != 0)
+    if (json_at(crd, "spec.conversion.webhook"))
         buffer_printf(&tally->converted, " %s", name);
     if (!has_readable_version(tally->inspection->arena, crd))
         buffer_printf(&tally->unread, " %s", name);
@@ -62,11 +58,6 @@ static void look_up(void *context, const struct document *document)
         .resource = "customresourcedefinitions",
         .name = text_at(document->root, "metadata.name"),
     };
-
-    if (strcmp(document->kind, "CustomResourceDefinition") != 0 ||
-        strcmp(text_at(document->root, "spec.group"), kinds[KIND_RESERVATION].group) == 0)
-        return;
-
     const struct json *crd = inspection_call(tally->inspection, &request);
 
     if (crd)
@@ -84,7 +75,19 @@ static void report(struct inspection *inspection, const char *names, enum gravit
                        arena_printf(inspection->arena, "%s:%s", problem, names), fix);
 }
 
-static void report_all(struct inspection *inspection, struct tally *tally)
+/* Muster's own schemas have the fields of every version, so none is lost without conversion. */
+static const char *how_to_unconvert(struct arena *arena, const struct system *system,
+                                    const char *names)
+{
+    return arena_printf(arena,
+                        "muster install --take-over %s --only-crds | kubectl apply --server-side "
+                        "--force-conflicts -f - && kubectl patch crd%s --type merge -p "
+                        "'{\"spec\":{\"conversion\":null}}'",
+                        system->name, names);
+}
+
+static void report_all(struct inspection *inspection, const struct system *system,
+                       struct tally *tally)
 {
     struct arena *arena = inspection->arena;
     bool replaces = inspection->installation->with_crds;
@@ -103,7 +106,7 @@ static void report_all(struct inspection *inspection, struct tally *tally)
            "Scale the system to zero, and leave its release installed.");
     report(inspection, converted, GRAVITY_OBSTACLE,
            "These CRDs convert between versions through the real system, which will be stopped",
-           "See docs/migrating.md");
+           how_to_unconvert(arena, system, converted));
     report(inspection, buffer_finish(&tally->unread, arena), GRAVITY_OBSTACLE,
            "These CRDs have no version that Muster reads",
            "Upgrade their system to a version in docs/compatibility.md first.");
@@ -112,12 +115,12 @@ static void report_all(struct inspection *inspection, struct tally *tally)
 void inspect_crds(struct inspection *inspection)
 {
     for (const struct system *system = systems; system < systems + SYSTEM_COUNT; system++) {
-        struct installation alone = {.image = "", .take_over = system->bit, .with_crds = true};
+        struct installation alone = {.take_over = system->bit, .only_crds = true};
         struct tally tally = {.inspection = inspection};
 
         if (!(inspection->installation->take_over & system->bit))
             continue;
         manifests_visit(&alone, look_up, &tally);
-        report_all(inspection, &tally);
+        report_all(inspection, system, &tally);
     }
 }
