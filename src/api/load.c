@@ -1,6 +1,6 @@
 /* Manifest files into the store. */
+#include <ctype.h>
 #include <string.h>
-#include <strings.h>
 
 #include "api/gpu_policy.h"
 #include "api/record.h"
@@ -8,6 +8,7 @@
 #include "base/arena.h"
 #include "base/documents.h"
 #include "base/json.h"
+#include "base/spelling.h"
 
 static bool has_containers(const struct json *value)
 {
@@ -58,17 +59,31 @@ static void skip(struct store *store, const struct document *document)
     arena_reset(store->scratch);
 }
 
-/* `kind: node` is no other kind that could be skipped, but a slip. */
+static bool is_one_word(const char *text)
+{
+    while (isalnum((unsigned char)*text) || *text == '-')
+        text++;
+    return !*text;
+}
+
+/* `kind: node` is no other kind that could be skipped, but a slip. Two edits may well give another:
+ * MXJob is no MPIJob. */
 static int check_spelling(const struct document *document, struct error *err)
 {
+    struct spelling spelling = {.typed = document->kind};
+
     for (const struct kind *kind = kinds; kind < kinds + KIND_COUNT; kind++) {
-        if (strcasecmp(kind->name, document->kind) == 0 &&
-            kind_has_version(kind, document->api_version))
-            return error_set(err, "line %d: kind: \"%s\" must be spelled %s",
-                             document_line(document, json_get(document->root, "kind")),
-                             document->kind, kind->name);
+        if (kind_has_version(kind, document->api_version))
+            spelling_offer(&spelling, kind->name);
     }
-    return 0;
+    if (spelling.nearest && spelling.distance <= 1)
+        error_set(err, "\"%s\" must be spelled %s", document->kind, spelling.nearest);
+    else if (!is_one_word(document->kind))
+        error_set(err, "\"%.100s\" is not the name of a kind", document->kind);
+    else
+        return 0;
+    return error_wrap(err, "line %d: kind",
+                      document_line(document, json_get(document->root, "kind")));
 }
 
 static int load_object(void *context, const struct document *document, struct error *err)

@@ -54,6 +54,14 @@ class ManifestsTest(CommandTest):
                 typed = pod("p", spec={"containers": [{"name": "c", **container}], **spec})
                 self.assert_refused(self.arguments(typed), "1.yaml: line 1: Pod default/p", words)
 
+    def test_a_misspelt_kind_is_not_skipped(self):
+        text = "apiVersion: kubeflow.org/v1\nkind: '%s'\nmetadata: {name: x}"
+        for kind, words in [("PyTorchJobs", "must be spelled PyTorchJob"),
+                            ("MPIJbo", "must be spelled MPIJob"),
+                            (" TFJob ", "is not the name of a kind")]:
+            self.assert_refused(self.arguments(text % kind), "line 2: kind", words)
+        self.assertEqual(self.plan(text % "MXJob")["skipped"][0]["kind"], "MXJob")
+
     def test_any_other_unknown_key_is_a_warning(self):
         typed = job("j", 1, spec={"paralellism": 2})
         typed["spec"]["template"]["spec"]["containers"][0]["comand"] = ["true"]

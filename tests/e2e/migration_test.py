@@ -235,10 +235,10 @@ class MigrationTest(ClusterTest):
         freed = self.client.get(node("a"))
         self.assertEqual((freed["metadata"].get("annotations"), freed["spec"]), (None, {}))
 
-        # No controller here would finish deleting a Namespace, which later tests need.
+        # The last is the Namespace, which no controller here would finish deleting.
         self.addCleanup(self.plane.apply, muster.manifests(*INSTALL_FLAGS), "--server-side")
         self.plane.kubectl("delete", "-f", "-", "--wait=false", "--ignore-not-found",
-                           given=re.sub(r"apiVersion: v1\nkind: Namespace\n.*\n.*", "", done.stdout))
+                           given=done.stdout.rpartition("---")[0])
         self.assertFalse(self.is_allowed("create", "", "pods/binding", "default"))
         self.assertEqual(self.client.get(volcano_gang("theirs", 1)[0])["spec"]["minMember"], 1)
         self.create(job("afterwards", 1))

@@ -57,7 +57,7 @@ static void read_constraints(const struct reading *reading, struct declaration *
                         "it is part of a CompositePodGroup, which Muster does not support");
     if (json_first(json_get(reading->spec, "resourceClaims")))
         findings_refuse(&declaration->findings,
-                        "it has spec.resourceClaims, and Muster does not allocate DRA devices");
+                        "spec.resourceClaims is not supported; have its pods name the claims");
 }
 
 static bool read_group(const struct reading *reading)

@@ -104,7 +104,7 @@ static int minimum_of(const struct group *group, const struct job_record *job)
 {
     int64_t needed = 0;
     int64_t to_come = 0;
-    int64_t surplus = 0;
+    const struct job_set *latest = job->sets; /* The last of the later stages that has come. */
 
     for (const struct job_set *set = job->sets; set < job->sets + job->set_count; set++) {
         const struct set_plan *plan = &set->plan;
@@ -113,9 +113,9 @@ static int minimum_of(const struct group *group, const struct job_record *job)
         if (plan->early < plan->least && count_members(group, set->spec.role) <= plan->early)
             to_come += plan->least - plan->early;
         else if (plan->early < plan->least)
-            surplus = count_surplus(group, job->sets, set);
+            latest = set;
     }
-    needed += surplus - to_come;
+    needed += count_surplus(group, job->sets, latest) - to_come;
     if (job->minimum > 0)
         needed = to_come ? min64(job->minimum, needed) : job->minimum;
     /* A Job's own count of what has succeeded lags behind its pods. */
