@@ -1,5 +1,6 @@
-/* A command of the program: its name, its flags and what it does. One table of flags drives both
- * the parsing and the help. Adding a command takes one file, and one row in main.c. */
+/* A command of the program: its name, its flags and what it does. One table of flags drives the
+ * parsing, the help, the man page and the completions. Adding a command takes one file, and one row
+ * in commands.c. */
 #pragma once
 
 #include <stdbool.h>

@@ -18,3 +18,8 @@ extern const struct command extend_command;
 extern const struct command topology_command;
 extern const struct command topology_import_command;
 extern const struct command agent_command;
+extern const struct command completion_command;
+extern const struct command manual_command;
+
+/* All of them, in the order of the help. Ends with NULL. */
+extern const struct command *const commands[];

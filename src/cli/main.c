@@ -8,22 +8,11 @@
 #include "cli/commands.h"
 #include "cli/version.h"
 
-static const struct command *const commands[] = {
-    &run_command,      &plan_command,
-    &queue_command,    &explain_command,
-    &hold_command,     &release_command,
-    &requeue_command,  &extend_command,
-    &snapshot_command, &simulate_command,
-    &install_command,  &uninstall_command,
-    &topology_command, &topology_import_command,
-    &agent_command,    NULL,
-};
-
 static enum exit_status print_usage(const char *program, struct error *err)
 {
     struct buffer out = {0};
 
-    buffer_add(&out, "Muster is a topology-aware gang scheduler for Kubernetes GPU clusters.\n\n");
+    buffer_add(&out, "Muster is a " MUSTER_SUMMARY ".\n\n");
     buffer_printf(&out, "Usage: %s COMMAND [FLAGS]\n\n", program);
     for (size_t i = 0; commands[i]; i++)
         buffer_printf(&out, "  %-16s %s\n", commands[i]->name, commands[i]->summary);
