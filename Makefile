@@ -22,7 +22,7 @@ TEST_SOURCES := $(sort $(shell find tests -name '*_test.c'))
 SUPPORT_SOURCES := $(sort $(shell find tests -path 'tests/support/*' -name '*.c'))
 TESTS := $(TEST_SOURCES:%.c=$(BUILD)/asan/%)
 
-.PHONY: all packages install clean
+.PHONY: all packages clean
 .SECONDARY:
 .DELETE_ON_ERROR:
 all: $(BUILD)/muster
@@ -58,9 +58,6 @@ $(BUILD)/asan/muster: $(BUILD)/asan/src/cli/main.o $(BUILD)/asan/libmuster.a
 
 $(BUILD)/asan/%_test: $(BUILD)/asan/%_test.o $(BUILD)/asan/libsupport.a $(BUILD)/asan/libmuster.a
 	@$(CC) $(SANITIZE) $(LDFLAGS) $^ $(LDLIBS) -lcmocka -o $@
-
-install: $(BUILD)/muster
-	install -D -m 755 $< $(DESTDIR)$(PREFIX)/bin/muster
 
 clean:
 	rm -rf $(BUILD)

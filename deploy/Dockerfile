@@ -1,16 +1,17 @@
-# From the repository's root: docker build -f deploy/Dockerfile -t IMAGE .
+# From the repository's root: podman build -t IMAGE .
+#                         or: docker build -f Containerfile -t IMAGE .
 
-FROM debian:12-slim AS build
+FROM docker.io/library/debian:12-slim AS build
 COPY . /muster
 WORKDIR /muster
-RUN tools/packages.sh install build && make -j"$(nproc)" BUILD=/tmp/build install
+RUN tools/packages.sh install build deb && make -j"$(nproc)" deb
 
-FROM debian:12-slim
+# The package brings just the libraries that the program links. The agent needs the C library too,
+# for NVIDIA's, which the container runtime mounts.
+FROM docker.io/library/debian:12-slim
+COPY --from=build /muster/build/muster_*.deb /tmp/muster.deb
 RUN apt-get update \
-    && apt-get install -y --no-install-recommends \
-        libcjson1 libcsv3 libcurl4 libevent-2.1-7 libevent-openssl-2.1-7 libpcre2-8-0 \
-        libyaml-0-2 zlib1g \
-    && rm -rf /var/lib/apt/lists
-COPY --from=build /usr/local/bin/muster /usr/local/bin/muster
+    && apt-get install -y --no-install-recommends /tmp/muster.deb \
+    && rm -rf /var/lib/apt/lists /tmp/muster.deb
 USER 65532:65532
-ENTRYPOINT ["muster"]
+ENTRYPOINT ["/usr/bin/muster"]

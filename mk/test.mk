@@ -7,7 +7,7 @@ RUN_TESTS = MUSTER=$(BUILD)/asan/muster $(PYTHON) -m tools.run_tests
 
 .PHONY: test unit e2e
 test:
-	@tools/packages.sh install build demo test
+	@tools/packages.sh install build deb demo test
 	@$(MAKE) $(IN_PARALLEL) $(BUILD)/muster $(BUILD)/asan/muster $(TESTS)
 	@$(RUN_TESTS) --check '$(MAKE_COMMAND) $(IN_PARALLEL) -k lint' $(TESTS) $(PYTHON_TESTS)
 

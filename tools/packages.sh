@@ -1,7 +1,7 @@
 #!/bin/sh
 # Finds the Debian or Ubuntu packages that this machine lacks, and names or installs them.
 #
-#   tools/packages.sh check|install GROUP...        (the groups are build, demo, test and fuzz)
+#   tools/packages.sh check|install GROUP...        (the groups are build, deb, demo, test and fuzz)
 #
 # It looks for the programs and headers themselves, so a copy from anywhere else will do.
 set -eu
@@ -45,6 +45,9 @@ missing_from() {
         need_header csv.h libcsv-dev
         need_header uthash.h uthash-dev
         ;;
+    deb)
+        need_program dpkg-shlibdeps dpkg-dev
+        ;;
     demo)
         has_program python3 || echo python3 ca-certificates
         need_program openssl openssl
@@ -57,6 +60,9 @@ missing_from() {
         need_program flake8 flake8
         need_program mypy mypy
         need_program shellcheck shellcheck
+        need_program git git
+        need_program groff groff-base
+        need_program zsh zsh
         ;;
     fuzz)
         need_program clang "clang libclang-rt-dev"

@@ -18,7 +18,7 @@
 #define PLACEHOLDER_IMAGE "localhost/muster:" MUSTER_VERSION
 
 static const struct flag flags[] = {
-    {"image", 0, "IMAGE", "The image to run, which you build from deploy/Dockerfile"},
+    {"image", 0, "IMAGE", "The image to run, which you build from the Containerfile"},
     {"agent-runtime-class", 0, "NAME", "The RuntimeClass of NVIDIA's runtime, if not the default"},
     {"take-over", 0, "SYSTEM", "Stand in for volcano, kueue, coscheduling or all (repeatable)"},
     {"with-crds", 0, NULL, "Add their CRDs, for a cluster that lacks them"},
@@ -86,7 +86,7 @@ static enum exit_status print_manifests(const struct arguments *arguments,
 
     if (!argument_given(arguments, "image") && !installation->only_crds)
         note("no image is published, so the Deployment names " PLACEHOLDER_IMAGE
-             "; build one from deploy/Dockerfile and pass it with --image");
+             "; build one from the Containerfile and pass it with --image");
     if (installation->take_over & TAKE_OVER_VOLCANO)
         note("Volcano's PodGroups are scheduled, but its Jobs get no pods and its Queues set no "
              "limits yet");

@@ -26,9 +26,9 @@ class GuardsTest(ClusterTest):
     def test_the_webhook_refuses_creations_and_updates(self):
         self.limit({"max-gang-size": "2", "max-priority": "10"})
         self.start_with_webhooks()
+        too_large = 'its size is 3 pods, but muster.dev/max-gang-size on the Namespace is "2"'
         for obj in job("big", 3), labelled_gang("big", 3)[0], volcano_gang("big", 3)[0]:
-            self.assertIn('its size is 3 pods, but muster.dev/max-gang-size on the Namespace is "2"',
-                          self.refusal(obj))
+            self.assertIn(too_large, self.refusal(obj))
         self.assertIn("its priority is 100", self.refusal(labelled_gang("g", 2, spec=URGENT)[0]))
         group, *pods = volcano_gang("train", 2)
         self.create(*rack("r", 2), group, *pods)

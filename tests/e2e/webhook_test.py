@@ -64,7 +64,8 @@ class WebhookTest(ClusterTest):
 
     def test_bad_requests_are_refused_while_gangs_are_scheduled(self):
         replica = self.start_with_webhooks()
-        silent = self.enterContext(socket.create_connection(("127.0.0.1", replica.webhook_port), 30))
+        address = "127.0.0.1", replica.webhook_port
+        silent = self.enterContext(socket.create_connection(address, timeout=30))
         slow = self.connect(replica)
         slow.sendall(HEAD % 100 + b"{")
         for request, status in [

@@ -15,7 +15,17 @@ from unittest import mock
 from tools.controlplane import programs
 
 ETCD = f"etcd-v{programs.ETCD_VERSION}-linux-{programs.architecture()}"
+HELM = f"helm-v{programs.HELM_VERSION}-linux-{programs.architecture()}.tar.gz"
 BINARIES = f"/kubernetes/bin/linux/{programs.architecture()}"
+
+
+def archive_of(path, content):
+    packed = io.BytesIO()
+    with tarfile.open(fileobj=packed, mode="w:gz") as archive:
+        member = tarfile.TarInfo(path)
+        member.size = len(content)
+        archive.addfile(member, io.BytesIO(content))
+    return packed.getvalue(), hashlib.sha256(packed.getvalue()).hexdigest()
 
 
 def published_files():
@@ -23,13 +33,9 @@ def published_files():
     for name in programs.KUBERNETES_PROGRAMS:
         files[f"{BINARIES}/{name}"] = name.encode()
         files[f"{BINARIES}/{name}.sha256"] = hashlib.sha256(name.encode()).hexdigest().encode()
-    packed = io.BytesIO()
-    with tarfile.open(fileobj=packed, mode="w:gz") as archive:
-        member = tarfile.TarInfo(f"{ETCD}/etcd")
-        member.size = len(b"etcd")
-        archive.addfile(member, io.BytesIO(b"etcd"))
-    digest = hashlib.sha256(packed.getvalue()).hexdigest()
-    files[f"/etcd/{ETCD}.tar.gz"] = packed.getvalue()
+    files[f"/helm/{HELM}"], digest = archive_of(f"linux-{programs.architecture()}/helm", b"helm")
+    files[f"/helm/{HELM}.sha256sum"] = f"{digest}  {HELM}\n".encode()
+    files[f"/etcd/{ETCD}.tar.gz"], digest = archive_of(f"{ETCD}/etcd", b"etcd")
     files["/etcd/SHA256SUMS"] = f"{'0' * 64}  other.zip\n{digest}  {ETCD}.tar.gz\n".encode()
     return files
 
@@ -53,7 +59,7 @@ class ProgramsTest(unittest.TestCase):
         threading.Thread(target=server.serve_forever, args=[0.01]).start()
         scene.callback(server.shutdown)
         url = f"http://127.0.0.1:{server.server_port}"
-        self.releases = programs.Releases(f"{url}/kubernetes", f"{url}/etcd")
+        self.releases = programs.Releases(f"{url}/kubernetes", f"{url}/etcd", f"{url}/helm")
         self.cache = Path(scene.enter_context(tempfile.TemporaryDirectory()))
         scene.enter_context(mock.patch.dict(
             os.environ, clear=True, XDG_CACHE_HOME=str(self.cache), PATH="", no_proxy="*"))
@@ -67,6 +73,12 @@ class ProgramsTest(unittest.TestCase):
             self.assertIn(f"Downloading {name}", self.said.getvalue())
         self.files.clear()
         self.assertEqual(programs.find_programs(self.releases), folder)
+
+    def test_downloads_helm_once(self):
+        helm = programs.find_helm(self.releases)
+        self.assertEqual(helm.read_text(), "helm")
+        self.files.clear()
+        self.assertEqual(programs.find_helm(self.releases), helm)
 
     def test_keeps_nothing_that_fails_its_checksum(self):
         for path, name in [(f"/etcd/{ETCD}.tar.gz", "etcd"), (f"{BINARIES}/kubectl", "kubectl")]:

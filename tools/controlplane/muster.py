@@ -45,7 +45,8 @@ class Replica:
     def __init__(self, plane: ControlPlane, *flags: str, config: Object | str = "",
                  user: Object | None = None, cluster: Object | None = None,
                  in_cluster: bool = False, launcher: Sequence[str] = (),
-                 environment: Mapping[str, str] | None = None, webhook: bool = False):
+                 environment: Mapping[str, str] | None = None, webhook: bool = False,
+                 program: Path = PROGRAM):
         self._workspace = plane.workspace
         self._port = plane.workspace.reserve_port()
         self._name = f"muster-{self._port}"
@@ -57,7 +58,7 @@ class Replica:
             kubeconfig = plane.write_kubeconfig(self._name, user, cluster)
             flags = (f"--kubeconfig={kubeconfig}", *flags)
         self.process = plane.workspace.spawn(
-            self._name, *launcher, PROGRAM, "run", f"--listen=[127.0.0.1]:{self._port}",
+            self._name, *launcher, program, "run", f"--listen=[127.0.0.1]:{self._port}",
             f"--config={self.configure(config)}", *flags, environment=environment)
 
     def configure(self, config: Object | str) -> Path:

@@ -11,11 +11,14 @@ import subprocess
 import sys
 import tarfile
 import urllib.request
+from collections.abc import Iterator
+from contextlib import contextmanager
 from dataclasses import dataclass
 from pathlib import Path
 
 KUBERNETES_VERSION = "1.34.3"
 ETCD_VERSION = "3.6.5"
+HELM_VERSION = "4.2.0"
 KUBERNETES_PROGRAMS = ("kube-apiserver", "kube-controller-manager", "kube-scheduler", "kubectl")
 PROGRAMS = ("etcd", *KUBERNETES_PROGRAMS)
 
@@ -29,6 +32,7 @@ class Releases:
     """Where the makers publish."""
     kubernetes: str = f"https://dl.k8s.io/release/v{KUBERNETES_VERSION}"
     etcd: str = f"https://github.com/etcd-io/etcd/releases/download/v{ETCD_VERSION}"
+    helm: str = "https://get.helm.sh"
 
 
 def say(message: str) -> None:
@@ -49,7 +53,7 @@ def fetch(url: str) -> bytes:
             return bytes(reply.read())
     except OSError as error:
         raise DownloadError(f"cannot download {url}: {error}; set KUBEBUILDER_ASSETS to a folder "
-                            f"that holds {', '.join(PROGRAMS)}") from None
+                            f"that holds {', '.join(PROGRAMS)}, and HELM to helm") from None
 
 
 def fetch_verified(url: str, checksums_url: str) -> bytes:
@@ -69,13 +73,22 @@ def save_program(path: Path, content: bytes) -> None:
     path.chmod(0o755)
 
 
+def unpack(packed: bytes, path: str) -> bytes:
+    with tarfile.open(fileobj=io.BytesIO(packed)) as archive:
+        program = archive.extractfile(path)
+        assert program
+        return program.read()
+
+
 def download_etcd(releases: Releases) -> bytes:
     stem = f"etcd-v{ETCD_VERSION}-linux-{architecture()}"
     packed = fetch_verified(f"{releases.etcd}/{stem}.tar.gz", f"{releases.etcd}/SHA256SUMS")
-    with tarfile.open(fileobj=io.BytesIO(packed)) as archive:
-        program = archive.extractfile(f"{stem}/etcd")
-        assert program
-        return program.read()
+    return unpack(packed, f"{stem}/etcd")
+
+
+def download_helm(releases: Releases) -> bytes:
+    url = f"{releases.helm}/helm-v{HELM_VERSION}-linux-{architecture()}.tar.gz"
+    return unpack(fetch_verified(url, f"{url}.sha256sum"), f"linux-{architecture()}/helm")
 
 
 def install_releases(folder: Path, releases: Releases) -> None:
@@ -89,13 +102,20 @@ def install_releases(folder: Path, releases: Releases) -> None:
             save_program(folder / name, fetch_verified(url, f"{url}.sha256"))
 
 
-def install_from_conda_forge(prefix: Path) -> None:
-    say(f"Installing Kubernetes {KUBERNETES_VERSION} and etcd from conda-forge into {prefix}")
+def install_from_conda_forge(prefix: Path, *packages: str) -> None:
+    say(f"Installing {', '.join(packages)} from conda-forge into {prefix}")
     subprocess.run(["micromamba", "create", "--quiet", "--yes", "--prefix", str(prefix),
-                    "--override-channels", "--channel", "conda-forge", "etcd",
-                    f"kubernetes-server={KUBERNETES_VERSION}",
-                    f"kubernetes-client={KUBERNETES_VERSION}"],
+                    "--override-channels", "--channel", "conda-forge", *packages],
                    check=True, stdout=subprocess.DEVNULL)
+
+
+@contextmanager
+def locked_cache(name: str) -> Iterator[Path]:
+    cache = Path(os.environ.get("XDG_CACHE_HOME") or Path.home() / ".cache") / "muster" / name
+    cache.mkdir(parents=True, exist_ok=True)
+    with open(cache / "lock", "w") as lock:
+        fcntl.flock(lock, fcntl.LOCK_EX)
+        yield cache
 
 
 def find_programs(releases: Releases = Releases()) -> Path:
@@ -106,17 +126,32 @@ def find_programs(releases: Releases = Releases()) -> Path:
             return Path(assets).resolve()
         say(f"Not using $KUBEBUILDER_ASSETS: {assets} lacks {', '.join(missing)}")
 
-    cache = Path(os.environ.get("XDG_CACHE_HOME") or Path.home() / ".cache")
-    cache /= f"muster/kubernetes-{KUBERNETES_VERSION}"
-    cache.mkdir(parents=True, exist_ok=True)
-    from_conda, from_makers = cache / "conda/bin", cache / "releases"
-    with open(cache / "lock", "w") as lock:
-        fcntl.flock(lock, fcntl.LOCK_EX)
+    with locked_cache(f"kubernetes-{KUBERNETES_VERSION}") as cache:
+        from_conda, from_makers = cache / "conda/bin", cache / "releases"
         for folder in (from_conda, from_makers):
             if not missing_from(folder):
                 return folder
         if shutil.which("micromamba"):
-            install_from_conda_forge(from_conda.parent)
+            install_from_conda_forge(from_conda.parent, "etcd",
+                                     f"kubernetes-server={KUBERNETES_VERSION}",
+                                     f"kubernetes-client={KUBERNETES_VERSION}")
             return from_conda
         install_releases(from_makers, releases)
+        return from_makers
+
+
+def find_helm(releases: Releases = Releases()) -> Path:
+    """Returns $HELM, or else a Helm that it installs on first use."""
+    if chosen := os.environ.get("HELM"):
+        return Path(shutil.which(chosen) or chosen).resolve()
+    with locked_cache(f"helm-{HELM_VERSION}") as cache:
+        from_conda, from_makers = cache / "conda/bin/helm", cache / "helm"
+        for program in (from_conda, from_makers):
+            if os.access(program, os.X_OK):
+                return program
+        if shutil.which("micromamba"):
+            install_from_conda_forge(cache / "conda", f"kubernetes-helm={HELM_VERSION}")
+            return from_conda
+        say(f"Downloading helm from its makers' release into {cache}")
+        save_program(from_makers, download_helm(releases))
         return from_makers
