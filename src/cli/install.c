@@ -53,6 +53,8 @@ static int read_installation(const struct arguments *arguments, struct installat
 {
     const struct list *names = argument_values(arguments, "take-over");
 
+    if (manifests_check_namespace(arguments, err) < 0)
+        return -1;
     for (size_t i = 0; i < names->count; i++) {
         if (take_over_parse(names->items[i], &installation->take_over, err) < 0)
             return error_wrap(err, "--take-over");

@@ -11,6 +11,7 @@
 #include "base/escape.h"
 #include "base/json.h"
 #include "base/text.h"
+#include "cli/command.h"
 #include "cli/embedded.h"
 #include "cli/rbac.h"
 #include "cli/webhooks.h"
@@ -120,6 +121,15 @@ static void write_crds(struct buffer *out, const struct system *system,
     buffer_printf(&folder, "deploy/crds/%s/", system->name);
     write_files(out, buffer_text(&folder), installation);
     buffer_free(&folder);
+}
+
+int manifests_check_namespace(const struct arguments *arguments, struct error *err)
+{
+    static const char own[] = "muster-system";
+
+    if (strcmp(argument_value(arguments, "muster-namespace", own), own) != 0)
+        return error_set(err, "--muster-namespace: the manifests are for %s only", own);
+    return 0;
 }
 
 void manifests_write(struct buffer *out, const struct installation *installation)

@@ -5,8 +5,10 @@
 
 #include "base/list.h"
 
+struct arguments;
 struct buffer;
 struct document;
+struct error;
 struct json;
 
 struct installation {
@@ -17,6 +19,9 @@ struct installation {
     bool with_crds;                  /* Those of the systems that are taken over. */
     bool only_crds;                  /* Those, and nothing else. */
 };
+
+/* Fails if --muster-namespace names another namespace than the manifests do. */
+int manifests_check_namespace(const struct arguments *arguments, struct error *err);
 
 /* Appends YAML documents, in an order in which they can be applied. */
 void manifests_write(struct buffer *out, const struct installation *installation);

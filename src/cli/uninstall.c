@@ -58,6 +58,8 @@ static enum exit_status uninstall(const struct arguments *arguments, struct erro
     struct installation everything = {.image = "", .take_over = TAKE_OVER_ALL};
     struct buffer out = {0};
 
+    if (manifests_check_namespace(arguments, err) < 0)
+        return EXIT_BAD_INPUT;
     if (!argument_given(arguments, "offline"))
         warn_of_strands(arguments);
     manifests_visit(&everything, add_reference, &out);

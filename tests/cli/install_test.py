@@ -50,6 +50,10 @@ class InstallTest(CommandTest):
                          ["CustomResourceDefinition"])
         self.assert_refused(["install", "--only-crds"], "add --take-over")
 
+    def test_another_namespace_is_refused_and_not_ignored(self):
+        for command in ("install", "uninstall"):
+            self.assert_refused([command, "--muster-namespace=other"], "muster-system only")
+
     def test_the_check_needs_a_cluster(self):
         self.assert_refused(["install", "--check"], "kubeconfig")
 
