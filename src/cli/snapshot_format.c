@@ -102,12 +102,24 @@ static int look_at_first(void *context, const struct document *document, struct 
     return -1;
 }
 
+/* Without its zeros, this holds of UTF-16 too, which is how PowerShell saves a program's output. */
+static bool names_header(const char *text, size_t length)
+{
+    char start[HEADER_REACH + 1] = "";
+    size_t count = 0;
+
+    for (size_t i = 0; i < length && i < HEADER_REACH; i++) {
+        if (text[i])
+            start[count++] = text[i];
+    }
+    return strstr(start, HEADER_KIND) != NULL;
+}
+
 int snapshot_recognize(const char *text, size_t length, int64_t *time, struct error *err)
 {
     struct recognition recognition = {0};
 
-    if (memmem(text, length < HEADER_REACH ? length : HEADER_REACH, HEADER_KIND,
-               strlen(HEADER_KIND)))
+    if (names_header(text, length))
         (void)documents_read(text, length, look_at_first, &recognition, err);
     *time = recognition.time;
     return recognition.answer;

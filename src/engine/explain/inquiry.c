@@ -164,8 +164,23 @@ static bool is_fenced(const struct layout *layout, int level)
     return false;
 }
 
-/* Where nothing is free, the domain that could hold the most is the one to wait for. Returns the
- * best at the narrowest level that is required, or NULL. */
+/* Among equals it is the one in which room is held for the gang. Failing that, where nothing is
+ * free, it is the one that could hold the most. */
+static const struct domain *choose_domain(const struct inquest *inquest, int level,
+                                          struct roomiest now, struct roomiest ever)
+{
+    const struct topology *topology = inquest->topology;
+    struct reservation held = engine_reservation(inquest->engine);
+    bool is_holder = held.gang == inquest->demand->request.gang && held.node_count > 0;
+    int position = is_holder ? topology_position(topology, held.nodes[0]->id) : -1;
+    const struct domain *own = position >= 0 ? topology_domain(topology, level, position) : NULL;
+
+    if (own && own->name && sieve_room_in(own, inquest->slots) == now.room)
+        return own;
+    return &topology->levels[level].domains[now.room ? now.domain : ever.domain];
+}
+
+/* Returns the best at the narrowest level that is required, or NULL. */
 static const struct domain *find_best_domains(struct inquest *inquest)
 {
     const struct topology *topology = inquest->topology;
@@ -184,7 +199,7 @@ static const struct domain *find_best_domains(struct inquest *inquest)
         if (now.domain < 0 || (index == topology->node_level && !is_required))
             continue;
 
-        const struct domain *best = &level->domains[now.room ? now.domain : ever.domain];
+        const struct domain *best = choose_domain(inquest, index, now, ever);
 
         domains[found->domain_count++] =
             (struct best_domain){level->name, best->name, is_required, now.room, ever.room};

@@ -230,16 +230,23 @@ struct sieve sieve_make(struct engine *engine, const struct demand *demand, int 
     return sieve;
 }
 
+int sieve_room_in(const struct domain *domain, const int *slots)
+{
+    int room = 0;
+
+    for (int i = 0; i < domain->count; i++)
+        room += slots[domain->nodes[i]];
+    return room;
+}
+
 struct roomiest sieve_roomiest(const struct topology *topology, int level, const int *slots)
 {
     struct roomiest best = {.domain = -1};
 
     for (int index = 0; index < topology->levels[level].domain_count; index++) {
         const struct domain *domain = &topology->levels[level].domains[index];
-        int room = 0;
+        int room = sieve_room_in(domain, slots);
 
-        for (int i = 0; i < domain->count; i++)
-            room += slots[domain->nodes[i]];
         if (domain->name && (best.domain < 0 || room > best.room))
             best = (struct roomiest){index, room};
     }
