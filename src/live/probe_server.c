@@ -1,7 +1,6 @@
 #include "live/probe_server.h"
 
 #include <errno.h>
-#include <event2/buffer.h>
 #include <event2/http.h>
 #include <event2/listener.h>
 #include <netdb.h>
@@ -14,16 +13,15 @@
 #include "base/buffer.h"
 #include "base/error.h"
 #include "live/live.h"
+#include "live/plain_server.h"
 #include "live/webhook/webhook.h"
 
 enum {
-    HEADERS_MAX = 16 * 1024,
-    IDLE_SECONDS = 30,
     PORT_MAX = 65535,
 };
 
 struct probe_server {
-    struct evhttp *http;
+    struct plain_server *plain;
     struct live *live;
     const struct webhook *webhook; /* May be NULL. */
 };
@@ -59,19 +57,6 @@ int listen_address_parse(const char *text, struct listen_address *address, struc
     return 0;
 }
 
-static void respond(struct evhttp_request *request, int status, const char *type,
-                    struct buffer *text)
-{
-    struct evkeyvalq *headers = evhttp_request_get_output_headers(request);
-
-    evhttp_add_header(headers, "Content-Type", type);
-    evhttp_add_header(headers, "X-Content-Type-Options", "nosniff");
-    if (evhttp_request_get_command(request) != EVHTTP_REQ_HEAD)
-        evbuffer_add(evhttp_request_get_output_buffer(request), buffer_text(text), text->length);
-    evhttp_send_reply(request, status, NULL, NULL);
-    buffer_free(text);
-}
-
 static bool is_ready(const struct probe_server *server, struct buffer *why)
 {
     live_is_ready(server->live, why);
@@ -80,15 +65,13 @@ static bool is_ready(const struct probe_server *server, struct buffer *why)
     return why->length == 0;
 }
 
-static void on_request(struct evhttp_request *request, void *context)
+static void on_request(void *context, struct evhttp_request *request, const char *path)
 {
     struct probe_server *server = context;
-    const char *path = evhttp_uri_get_path(evhttp_request_get_evhttp_uri(request));
     const char *type = "text/plain; charset=utf-8";
     struct buffer text = {0};
     int status = HTTP_OK;
 
-    path = path ? path : "";
     if (strcmp(path, "/metrics") == 0) {
         type = "text/plain; version=0.0.4; charset=utf-8";
         live_write_metrics(server->live, &text);
@@ -100,7 +83,8 @@ static void on_request(struct evhttp_request *request, void *context)
         status = HTTP_NOTFOUND;
         buffer_add(&text, "Muster serves /healthz, /readyz and /metrics.\n");
     }
-    respond(request, status, type, &text);
+    plain_respond(request, status, type, buffer_text(&text));
+    buffer_free(&text);
 }
 
 struct evhttp *listen_address_serve(struct event_base *base, const struct listen_address *address,
@@ -129,26 +113,20 @@ struct probe_server *probe_server_create(struct event_base *base,
                                          const struct listen_address *address, struct live *live,
                                          const struct webhook *webhook, struct error *err)
 {
-    struct evhttp *http = listen_address_serve(base, address, err);
-
-    if (!http)
-        return NULL;
-
     struct probe_server *server = xcalloc(1, sizeof(*server));
 
-    *server = (struct probe_server){.http = http, .live = live, .webhook = webhook};
-    evhttp_set_allowed_methods(server->http, EVHTTP_REQ_GET | EVHTTP_REQ_HEAD);
-    evhttp_set_max_headers_size(server->http, HEADERS_MAX);
-    evhttp_set_max_body_size(server->http, 0);
-    evhttp_set_timeout(server->http, IDLE_SECONDS);
-    evhttp_set_gencb(server->http, on_request, server);
-    return server;
+    *server = (struct probe_server){.live = live, .webhook = webhook};
+    server->plain = plain_server_create(base, address, on_request, server, err);
+    if (server->plain)
+        return server;
+    free(server);
+    return NULL;
 }
 
 void probe_server_destroy(struct probe_server *server)
 {
     if (!server)
         return;
-    evhttp_free(server->http);
+    plain_server_destroy(server->plain);
     free(server);
 }
