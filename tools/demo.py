@@ -6,6 +6,7 @@ import sys
 import time
 from collections import Counter
 
+from tools import showcase
 from tools.controlplane import muster
 from tools.controlplane.client import Object, reference
 from tools.controlplane.objects import GPU, RACK, job, node, pod, rack
@@ -160,26 +161,31 @@ def compare_policies() -> None:
     say("Add --report report.html for charts, or try: build/muster plan -f examples")
 
 
-def main() -> None:
+def main(stays: bool) -> None:
     say("Starting a real etcd, kube-apiserver and kube-controller-manager on loopback.")
     say("The nodes are stood in for: no container runs, and no GPU is needed.")
     with ControlPlane() as plane:
         plane.client.create(*NODES)
         plane.apply(muster.manifests())
-        muster.Replica(plane).wait_until_ready()
+        replica = muster.Replica(plane).wait_until_ready()
         nodes = plane.client.items(reference("v1", "Node"))
         gpus = sum(int(one["status"]["allocatable"][GPU]) for one in nodes)
         say(f"The cluster has {gpus} GPUs on {len(nodes)} nodes.")
         for act in (under_kube_scheduler, under_muster, in_one_rack, why_it_waits):
             say()
             act(plane)
+        if stays:
+            say()
+            clear(plane)
+            plane.client.delete_all(reference("v1", "Node"))
+            showcase.stay(plane, replica)
     say()
     compare_policies()
 
 
 if __name__ == "__main__":
     try:
-        main()
+        main("--stay" in sys.argv)
     except KeyboardInterrupt:
         sys.exit(130)
     except (DownloadError, RuntimeError, TimeoutError) as error:

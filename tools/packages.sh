@@ -63,6 +63,7 @@ missing_from() {
         need_program git git
         need_program groff groff-base
         need_program zsh zsh
+        need_program chromium chromium
         ;;
     fuzz)
         need_program clang "clang libclang-rt-dev"

@@ -1,4 +1,4 @@
-/* The manifests under deploy/, which the build turns into this table with tools/embed.sh. */
+/* The files of deploy/ and page/, which the build turns into this table with tools/embed.sh. */
 #pragma once
 
 struct embedded_file {

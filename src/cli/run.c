@@ -11,17 +11,20 @@
 #include "base/error.h"
 #include "base/log.h"
 #include "cli/commands.h"
+#include "cli/embedded.h"
 #include "cli/version.h"
 #include "kube/kubeconfig.h"
 #include "kube/system_io.h"
 #include "live/config_file.h"
 #include "live/live.h"
+#include "live/page/page.h"
 #include "live/probe_server.h"
 #include "live/signals.h"
 #include "live/trace_file.h"
 #include "live/webhook/webhook.h"
 
 #define DEFAULT_LISTEN "127.0.0.1:8080"
+#define DEFAULT_PAGE "127.0.0.1:8470"
 #define DEFAULT_NAMESPACE "muster-system"
 
 static const struct flag flags[] = {
@@ -29,6 +32,7 @@ static const struct flag flags[] = {
     {"context", 0, "NAME", "The kubeconfig's context to use"},
     {"config", 0, "FILE", "The config file, which is read again when it changes"},
     {"listen", 0, "ADDR:PORT", "Serve /healthz, /readyz and /metrics (" DEFAULT_LISTEN ")"},
+    {"page", 0, "ADDR:PORT", "Serve the page, which shows all gangs, or off (" DEFAULT_PAGE ")"},
     {"webhook", 0, "ADDR:PORT", "Serve the admission webhooks there, over TLS"},
     {"namespace", 0, "NAME",
      "Keep the Lease and records here (the pod's, or " DEFAULT_NAMESPACE ")"},
@@ -46,6 +50,8 @@ struct run {
     struct log log;
     struct listen_address listen;
     struct listen_address webhook; /* Zeroed if it serves none. */
+    struct listen_address page;    /* Likewise. */
+    bool insists_on_page;
     struct config_file *config;
     struct trace_file *trace;
     struct live_options options;
@@ -153,6 +159,19 @@ static int read_webhook(struct run *run, const struct arguments *arguments, stru
     return 0;
 }
 
+/* With no ADDR it is on loopback, unlike the other servers, since it shows every tenant's gangs. */
+static int read_page(struct run *run, const struct arguments *arguments, struct error *err)
+{
+    const char *address = argument_value(arguments, "page", DEFAULT_PAGE);
+
+    if (strcmp(address, "off") == 0)
+        return 0;
+    if (address[0] == ':')
+        address = arena_printf(run->arena, "127.0.0.1%s", address);
+    run->insists_on_page = argument_given(arguments, "page");
+    return listen_address_parse(address, &run->page, err) < 0 ? error_wrap(err, "--page") : 0;
+}
+
 static int prepare(struct run *run, const struct arguments *arguments, struct error *err)
 {
     const char *address = argument_value(arguments, "listen", DEFAULT_LISTEN);
@@ -168,9 +187,37 @@ static int prepare(struct run *run, const struct arguments *arguments, struct er
     run->options.log = &run->log;
     run->options.identity = make_identity(run);
     run->options.dry_run = argument_given(arguments, "dry-run");
-    if (read_webhook(run, arguments, err) < 0)
+    if (read_webhook(run, arguments, err) < 0 || read_page(run, arguments, err) < 0)
         return -1;
     return open_trace(run, arguments, err);
+}
+
+static const char *find_embedded(const char *path)
+{
+    const struct embedded_file *file = embedded_files;
+
+    while (file->path && strcmp(file->path, path) != 0)
+        file++;
+    return file->text;
+}
+
+/* That the usual port is taken, as by a second replica on one machine, is no reason to stop. */
+static enum exit_status dispatch(struct run *run, struct live *live, struct error *err)
+{
+    struct event_base *base = system_io_base(run->io);
+    struct page *page =
+        run->page.text ? page_create(base, &run->page, live, find_embedded, err) : NULL;
+
+    if (!page && run->insists_on_page)
+        return EXIT_FAILED;
+    if (page)
+        log_write(&run->log, LOG_INFO, "serving the page", "address", run->page.text, NULL);
+    else if (run->page.text)
+        log_write(&run->log, LOG_WARNING, "the page is not served", "detail", err->message, NULL);
+    config_file_follow(run->config, live, &run->log);
+    signals_dispatch(base, live, &run->log);
+    page_destroy(page);
+    return EXIT_DONE;
 }
 
 static enum exit_status serve(struct run *run, struct error *err)
@@ -189,12 +236,8 @@ static enum exit_status serve(struct run *run, struct error *err)
         webhook = webhook_create(base, &run->webhook, options->kubeconfig->in_cluster, live, err);
     if (webhook || !run->webhook.text)
         server = probe_server_create(base, &run->listen, live, webhook, err);
-    if (server) {
-        config_file_follow(run->config, live, &run->log);
-        signals_dispatch(base, live, &run->log);
-    }
 
-    enum exit_status status = server ? EXIT_DONE : EXIT_FAILED;
+    enum exit_status status = server ? dispatch(run, live, err) : EXIT_FAILED;
 
     probe_server_destroy(server);
     webhook_destroy(webhook);

@@ -1,6 +1,7 @@
 #include "live/live.h"
 
 #include <stdlib.h>
+#include <string.h>
 
 #include "admission/admission.h"
 #include "api/config.h"
@@ -294,6 +295,20 @@ bool live_admission_context(const struct live *live, struct admission_context *c
         .scheduler = live->profile.scheduler_names[0],
     };
     return live->loaded;
+}
+
+const struct term *live_term(const struct live *live, struct buffer *why)
+{
+    const char *holder = live->lease ? lease_holder(live->lease) : "";
+
+    if (live->term && term_is_ready(live->term))
+        return live->term;
+    if (!live->elected && *holder && strcmp(holder, live->options.identity) != 0)
+        buffer_printf(why, "This replica is a standby. The leader is %.*s.",
+                      (int)strcspn(holder, "_"), holder);
+    else
+        buffer_add(why, "Muster is not scheduling yet; /readyz says what it waits for.");
+    return NULL;
 }
 
 struct metrics *live_metrics(struct live *live)

@@ -21,6 +21,7 @@ struct live;
 struct log;
 struct metrics;
 struct replica;
+struct term;
 
 #define LIVE_LEASE_NAME "muster"
 
@@ -68,6 +69,10 @@ const struct replica *live_replica(const struct live *live);
 
 /* Describes what the hooks may know. Returns false until the cluster has first been loaded. */
 bool live_admission_context(const struct live *live, struct admission_context *context);
+
+/* Returns its term while it leads and has all that a round needs. Otherwise appends a sentence that
+ * says why not, and returns NULL. */
+const struct term *live_term(const struct live *live, struct buffer *why);
 
 /* Returns the counts so far. */
 struct metrics *live_metrics(struct live *live);

@@ -163,9 +163,14 @@ static void run_round(struct term *term)
     term->wake = plan->unfinished ? 0 : plan->wake;
 }
 
+bool term_is_ready(const struct term *term)
+{
+    return records_are_loaded(term->records) && obedience_is_ready(term->obedience);
+}
+
 int64_t term_step(struct term *term)
 {
-    if (!records_are_loaded(term->records) || !obedience_is_ready(term->obedience))
+    if (!term_is_ready(term))
         return TIME_NEVER;
     steer_clock(term);
     if (engine_has_news(term->engine) || term_now(term) >= term->wake)

@@ -60,6 +60,9 @@ void term_destroy(struct term *term);
 /* Replaces the settings, and has the next step run a round. */
 void term_configure(struct term *term, const struct settings *settings);
 
+/* Returns whether it has read all that it needs before its first round. */
+bool term_is_ready(const struct term *term);
+
 /* Runs a round if one is due, sets its plan going, and brings some statuses up to date. The store
  * must be synced. Returns how long it may be left alone if nothing changes, or TIME_NEVER. */
 int64_t term_step(struct term *term);

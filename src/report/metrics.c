@@ -95,13 +95,18 @@ static const int64_t round_bounds[BUCKET_COUNT] = {
     1, 2, 5, 10, 25, 50, 100, 250, 500, SECOND, 2500, 5 * SECOND,
 };
 
-static size_t size_class(int size)
+size_t metrics_size_class(int size)
 {
     size_t index = 0;
 
     while (size > size_classes[index].largest)
         index++;
     return index;
+}
+
+int metrics_size_limit(size_t size_class)
+{
+    return size_classes[size_class].largest;
 }
 
 static void observe(struct histogram *histogram, const int64_t *bounds, int64_t duration)
@@ -118,7 +123,7 @@ static void observe(struct histogram *histogram, const int64_t *bounds, int64_t 
 
 void metrics_add_wait(struct metrics *metrics, int size, int64_t waited)
 {
-    observe(&metrics->waits[size_class(size)], wait_bounds, waited);
+    observe(&metrics->waits[metrics_size_class(size)], wait_bounds, waited);
 }
 
 void metrics_add_eviction(struct metrics *metrics, enum cause cause, int64_t gpus)
@@ -135,7 +140,7 @@ void metrics_add_round(struct metrics *metrics, int64_t took)
 void census_add(struct census *census, const struct gang *gang, enum gang_state state,
                 enum reason reason)
 {
-    size_t size = size_class(gang->facts.minimum);
+    size_t size = metrics_size_class(gang->facts.minimum);
     int64_t assigned = 0;
     bool unfinished = false;
 

@@ -91,6 +91,12 @@ struct metrics {
     int64_t evicted_gpus[EVICTION_CAUSE_COUNT];
 };
 
+/* Returns the size class of a gang with this minimum. */
+size_t metrics_size_class(int size);
+
+/* Returns the largest minimum in a size class. */
+int metrics_size_limit(size_t size_class);
+
 /* Counts a gang with a minimum of `size` that started after waiting that long. */
 void metrics_add_wait(struct metrics *metrics, int size, int64_t waited);
 

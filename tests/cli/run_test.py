@@ -61,3 +61,4 @@ class RunTest(CommandTest):
         done = self.muster(*self.run_with, f"--listen=127.0.0.1:{self.port}", status=1)
         self.assertIn(f"127.0.0.1:{self.port}", done.stderr)
         self.assertIn("in use", done.stderr)
+        self.assert_refused([*self.run_with, "--page=on"], "--page", "ADDR:PORT")

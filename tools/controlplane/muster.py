@@ -49,6 +49,7 @@ class Replica:
                  program: Path = PROGRAM):
         self._workspace = plane.workspace
         self._port = plane.workspace.reserve_port()
+        self.page_port = plane.workspace.reserve_port()
         self._name = f"muster-{self._port}"
         if webhook:
             self.webhook_port = plane.workspace.reserve_port()
@@ -59,7 +60,8 @@ class Replica:
             flags = (f"--kubeconfig={kubeconfig}", *flags)
         self.process = plane.workspace.spawn(
             self._name, *launcher, program, "run", f"--listen=[127.0.0.1]:{self._port}",
-            f"--config={self.configure(config)}", *flags, environment=environment)
+            f"--page=:{self.page_port}", f"--config={self.configure(config)}", *flags,
+            environment=environment)
 
     def configure(self, config: Object | str) -> Path:
         text = config if isinstance(config, str) else json.dumps(config)
