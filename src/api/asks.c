@@ -5,7 +5,7 @@
 #include "api/classes.h"
 #include "api/groups.h"
 #include "api/jobs/jobs.h"
-#include "api/kueue/objects.h"
+#include "api/kueue/tickets.h"
 #include "api/rules.h"
 #include "api/take_over.h"
 #include "api/templates.h"
@@ -116,17 +116,25 @@ static struct ask ask_of_templates(struct group group, const struct declaration 
     return ask;
 }
 
+/* Only the ticket knows which LocalQueue a gang is really in, and what its Workload says. */
+static void heed_ticket(const struct ticket *ticket, const struct ruling *ruling, struct ask *ask)
+{
+    if (ticket || ruling->kueue.queue)
+        ask->queue = ticket ? ticket->local_queue : QUEUE_DEFAULT;
+    if (ticket && ticket->workload && ticket->workload->has_priority)
+        raise_priority(ask, ticket->workload->priority);
+}
+
 struct ask ask_of_group(const struct group *group, const struct declaration *declaration,
                         const struct ruling *ruling, struct arena *arena)
 {
     struct templates templates = templates_of(declaration->object, arena);
-
-    if (group->members.count == 0 && templates.count > 0)
-        return ask_of_templates(*group, declaration, &templates, true, arena);
-
-    struct ask ask = make_ask(group, declaration, ruling, count_live(group) > 0);
+    struct ask ask = group->members.count == 0 && templates.count > 0
+                         ? ask_of_templates(*group, declaration, &templates, true, arena)
+                         : make_ask(group, declaration, ruling, count_live(group) > 0);
 
     ask.size = (int)max64(ask.size, templates_size(&templates));
+    heed_ticket(group->ticket, ruling, &ask);
     return ask;
 }
 
@@ -136,7 +144,7 @@ bool kind_makes_gangs(const struct kind *kind)
         if (dialects[i]->object && dialects[i]->kind == kind->id)
             return true;
     }
-    return kind->id == KIND_POD || job_kind_of(kind);
+    return kind->id == KIND_POD || kind->id == KIND_KUEUE_WORKLOAD || job_kind_of(kind);
 }
 
 static bool is_served(const struct store *store, const char *scheduler)
@@ -220,10 +228,22 @@ static struct proposal proposal_of_job(struct group group, const struct job_reco
     };
 }
 
+/* The rest of a Workload only repeats its job. */
+static struct proposal proposal_of_workload(const struct store *store,
+                                            const struct workload_record *workload)
+{
+    return (struct proposal){
+        .concern = kueue_is_served(store) ? CONCERN_SURE : CONCERN_NONE,
+        .ask = {.has_priority = workload->has_priority, .priority = workload->priority},
+    };
+}
+
 struct proposal proposal_of(struct store *store, struct record *record, struct arena *arena)
 {
     if (record->kind->id == KIND_POD)
         return proposal_of_pod(store, (struct pod_record *)record, arena);
+    if (record->kind->id == KIND_KUEUE_WORKLOAD)
+        return proposal_of_workload(store, (const struct workload_record *)record);
 
     const struct group_record *object = (const struct group_record *)record;
     struct group group = {

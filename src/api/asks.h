@@ -27,7 +27,7 @@ struct proposal {
     struct ask granted; /* Of a pod: what its gang asks for, if that runs. Else zeroed. */
 };
 
-/* Returns whether objects of a kind are pods, or declare gangs. */
+/* Returns whether objects of a kind are pods, or have a say in gangs. */
 bool kind_makes_gangs(const struct kind *kind);
 
 /* Returns what such an object, from store_preview(), would ask for. The texts last as long as the

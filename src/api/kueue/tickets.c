@@ -9,6 +9,7 @@
 #include "base/buffer.h"
 #include "base/intern.h"
 #include "base/number.h"
+#include "base/text.h"
 #include "base/timestamp.h"
 
 /* A ticket's entry in the store, which goes with the ticket unless a successor has replaced it. */
@@ -181,15 +182,31 @@ static void warn_of_pool(const struct store *store, const struct pool_record *po
         findings_warn(findings, "a plan takes the AdmissionCheck %s to pass", pool->checks[i].name);
 }
 
+/* Returns the ClusterQueue in which its Workload has quota, or NULL. Its owner may be able to write
+ * that status, so until a pod is bound it counts only where the gang could have been let in. */
+static const char *reserved_in(const struct ticket *ticket, const struct local_queue_record *local)
+{
+    const struct group *group = ticket->group;
+    const struct workload_record *workload = ticket->workload;
+    const char *name = workload && !workload->finished ? workload->cluster_queue : NULL;
+
+    if (!name || ticket_has_bound_pod(ticket))
+        return name;
+
+    const struct pool_record *pool = record_find(group->store, KIND_CLUSTER_QUEUE, NULL, name);
+    bool leads_there = local && text_compare(local->cluster_queue, name) == 0;
+
+    return leads_there && pool && lets_in(group->store, pool, group->namespace) ? name : NULL;
+}
+
 /* A gang that has quota stays in that ClusterQueue, whatever becomes of its way in. */
 static void join_queue(const struct ticket *ticket, struct gang_facts *facts,
                        struct findings *findings)
 {
     const struct store *store = ticket->group->store;
-    const struct workload_record *workload = ticket->workload;
     const struct local_queue_record *local =
         record_find(store, KIND_LOCAL_QUEUE, facts->namespace, ticket->local_queue);
-    const char *reserved = workload && !workload->finished ? workload->cluster_queue : NULL;
+    const char *reserved = reserved_in(ticket, local);
     const char *name = reserved || !local ? reserved : local->cluster_queue;
     const struct pool_record *pool =
         name ? record_find(store, KIND_CLUSTER_QUEUE, NULL, name) : NULL;

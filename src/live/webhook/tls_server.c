@@ -216,7 +216,7 @@ void tls_server_destroy(struct tls_server *server)
     if (!server)
         return;
     while (server->connections.count)
-        cut_off(server->connections.items[0]);
+        cut_off(list_pop(&server->connections));
     evhttp_free(server->http);
     SSL_CTX_free(server->tls);
     list_free(&server->connections);

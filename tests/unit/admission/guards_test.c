@@ -283,6 +283,52 @@ static void test_a_running_gang_gains_nothing(void **state)
     stock_close(&stock);
 }
 
+#define KUEUE(kind) OBJECT("kueue.x-k8s.io/v1beta2", kind)
+#define KUEUE_QUEUES(name, selector)                                                               \
+    KUEUE("ClusterQueue")                                                                          \
+    "metadata: {name: " name "}, spec: {" selector                                                 \
+    "}}" KUEUE("LocalQueue") "metadata: {name: " name "}, spec: {clusterQueue: " name "}}"
+#define QUEUED_POD(metadata) POD "metadata: {name: p, " metadata "}, spec: {" OURS "}}"
+#define IN_QUEUE(name)                                                                             \
+    "labels: {kueue.x-k8s.io/pod-group-name: g, kueue.x-k8s.io/queue-name: " name "}"
+#define OF_ONE "annotations: {kueue.x-k8s.io/pod-group-total-count: 1"
+#define WORKLOAD(spec, status)                                                                     \
+    KUEUE("Workload")                                                                              \
+    "metadata: {name: g}, spec: {podSets: [{count: 1, template: {spec: {" OURS "}}}], " spec       \
+    "}, status: {" status "}}"
+
+static void test_kueues_objects_gain_nothing(void **state)
+{
+    struct stock stock =
+        stock_of("", NAMESPACE("muster.dev/max-priority: 5, muster.dev/queues: 'a,shut'")
+                         KUEUE_QUEUES("a", "namespaceSelector: {}")
+                             KUEUE_QUEUES("b", "namespaceSelector: {}") KUEUE_QUEUES("shut", "")
+                                 QUEUED_POD(IN_QUEUE("a") ", " OF_ONE "}"));
+    const struct gang_facts *facts = &stock_gang(&stock, "g")->facts;
+
+    (void)state;
+    expect_part("webhook",
+                refusal_of(&stock, WORKLOAD("priority: 5", ""), WORKLOAD("priority: 6", "")),
+                "its priority is 6");
+    assert_string_equal(stock_load(&stock, WORKLOAD("priority: 6", "")), "");
+    expect_part("a Workload's priority", objection_to(&stock, "g"), "its priority is 6");
+
+    stock_load(&stock, WORKLOAD("", "admission: {clusterQueue: b}"));
+    assert_int_equal(facts->obstacle.reason, REASON_NONE);
+    expect_text("a forged admission", strchr(facts->queue_key, '/'), "/a");
+
+    stock_load(&stock, WORKLOAD("", "admission: {clusterQueue: shut}")
+                           QUEUED_POD(IN_QUEUE("shut") ", " OF_ONE "}"));
+    expect_part("one past a selector", facts->obstacle.message, "namespaceSelector");
+
+    stock_load(&stock,
+               JOB "metadata: {name: j, labels: {kueue.x-k8s.io/queue-name: b}, "
+                   "annotations: {kueue.x-k8s.io/queue-name: a}}, spec: {template: {spec: {" OURS
+                   "}}}}");
+    expect_part("an annotation for show", objection_to(&stock, "j"), "its queue is \"b\"");
+    stock_close(&stock);
+}
+
 static void test_a_default_limit_meets_the_guard(void **state)
 {
     struct stock stock =
@@ -347,6 +393,7 @@ int main(void)
         cmocka_unit_test(test_pods_beyond_the_minimum_count),
         cmocka_unit_test(test_other_schedulers_are_left_alone),
         cmocka_unit_test(test_a_running_gang_gains_nothing),
+        cmocka_unit_test(test_kueues_objects_gain_nothing),
         cmocka_unit_test(test_a_default_limit_meets_the_guard),
         cmocka_unit_test(test_a_limit_that_cannot_be_read),
         cmocka_unit_test(test_malformed_reviews),

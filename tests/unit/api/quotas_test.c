@@ -15,6 +15,10 @@
 #define CPU(amount) "requests: {cpu: " amount "}"
 #define JOB_OF(metadata, size, spec)                                                               \
     JOB "metadata: {" metadata "}, spec: {parallelism: " size ", template: {" spec "}}}"
+#define KUEUE(kind, spec)                                                                          \
+    OBJECT("kueue.x-k8s.io/v1beta2", kind) "metadata: {name: default}, spec: {" spec "}}"
+#define QUEUES                                                                                     \
+    KUEUE("ClusterQueue", "namespaceSelector: {}") KUEUE("LocalQueue", "clusterQueue: default")
 #define QUEUED(name, size, spec)                                                                   \
     JOB "metadata: {name: " name ", labels: {kueue.x-k8s.io/queue-name: default}}, "               \
         "spec: {suspend: true, parallelism: " size ", template: {" spec "}}}"
@@ -36,6 +40,7 @@ static struct stock stock_of(enum store_mode mode, const char *objects)
     struct stock stock = stock_open(mode);
 
     store_serve(stock.store, (const char *[]){"muster"}, 1, TAKE_OVER_ALL);
+    assert_string_equal(stock_load(&stock, QUEUES), "");
     assert_string_equal(stock_load(&stock, objects), "");
     return stock;
 }
