@@ -3,6 +3,7 @@
 #include "admission/gpu_jobs.h"
 #include "admission/guards.h"
 #include "admission/kueue.h"
+#include "admission/volcano.h"
 
 const struct hook *const hooks[] = {
     &kueue_job_hook,
@@ -12,6 +13,11 @@ const struct hook *const hooks[] = {
     &kueue_cohort_hook,
     &kueue_job_rules_hook,
     &kueue_object_rules_hook,
+    &volcano_job_defaults_hook,
+    &volcano_job_rules_hook,
+    &volcano_group_rules_hook,
+    &volcano_queue_defaults_hook,
+    &volcano_queue_rules_hook,
     &gpu_jobs_hook,
     &gang_guard_hook,
     &namespace_guard_hook,

@@ -185,7 +185,8 @@ static void declare_facts(struct group *group, const struct declaration *declara
     facts->queue_key = ruling.queue_key;
     facts->priority = priority_of(group, declaration, findings);
     facts->minimum = (int)min64(max64(minimum, 1), GANG_SIZE_MAX);
-    facts->roles = declaration->roles;
+    facts->roles = arena_copy(findings->arena, declaration->roles, declaration->role_count,
+                              sizeof(*facts->roles));
     facts->role_count = declaration->role_count;
     facts->minimum_excludes_succeeded =
         declaration->sizing == SIZED_BY_EITHER && declaration->counts_down && !ruling.min_members;
@@ -195,6 +196,7 @@ static void declare_facts(struct group *group, const struct declaration *declara
     facts->closed = declaration->closed;
     facts->outline = templates_outline(group->store, declaration, findings->arena);
     facts->rules = ruling.rules;
+    group->subgroups = subgroups_apply(group->store, &declaration->subgroups, facts, findings);
     facts->timing = ruling.timing;
     facts->manners = ruling.manners;
     facts->manners.meek = is_meek(group, declaration);

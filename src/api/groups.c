@@ -198,8 +198,11 @@ static void narrow_outline(struct group *group, struct gang_outline *outline)
 
 static void update_gang(struct group *group, const struct declaration *declaration)
 {
+    bool had_subgroups = group->subgroups.count;
     struct gang_facts facts = gang_facts_derive(group, declaration, group->facts);
 
+    for (size_t i = 0; (had_subgroups || group->subgroups.count) && i < group->members.count; i++)
+        pod_await_publishing(group->store, group->members.items[i]);
     follow_node_groups(group, facts.queue_key);
     narrow_outline(group, &facts.outline);
     if (group->gang && strcmp(group->gang->facts.key, facts.key) == 0)

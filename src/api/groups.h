@@ -22,6 +22,7 @@ struct group {
     const struct record *object;          /* Its PodGroup or Job, or NULL. */
     const struct ticket *ticket;          /* Its place in a queue of Kueue's, or NULL. */
     bool served;                          /* One of its members is. */
+    struct subgroups subgroups;           /* Those that its pods are placed in. */
     const struct node_rules *node_groups; /* Those of its queue, or NULL. */
     const struct shape *wide;             /* What group_narrow() was last given, */
     const struct shape *narrow;           /* and what it made of that. */

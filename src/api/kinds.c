@@ -17,6 +17,8 @@
 #include "api/resource_quotas.h"
 #include "api/storage_classes.h"
 #include "api/take_over.h"
+#include "api/volcano/commands.h"
+#include "api/volcano/implied.h"
 #include "api/volumes.h"
 #include "base/buffer.h"
 #include "base/escape.h"
@@ -65,7 +67,8 @@ const struct kind kinds[KIND_COUNT] = {
         .watched = true,
         .rights = {{.verbs = FOLLOW | VERB_GET | VERB_PATCH | VERB_DELETE},
                    {.verbs = VERB_CREATE, .subresource = "binding"},
-                   {.verbs = VERB_PATCH, .subresource = "status"}},
+                   {.verbs = VERB_PATCH, .subresource = "status"},
+                   {.verbs = VERB_CREATE, .take_over = TAKE_OVER_VOLCANO}},
         .type = &pod_type,
     },
     {
@@ -129,7 +132,8 @@ const struct kind kinds[KIND_COUNT] = {
         .plural = "persistentvolumeclaims",
         .namespaced = true,
         .watched = true,
-        .rights = {{.verbs = FOLLOW | VERB_PATCH}},
+        .rights = {{.verbs = FOLLOW | VERB_PATCH},
+                   {.verbs = VERB_CREATE, .take_over = TAKE_OVER_VOLCANO}},
         .type = &claim_type,
     },
     {
@@ -238,7 +242,8 @@ const struct kind kinds[KIND_COUNT] = {
         .namespaced = true,
         .watched = true,
         .custom = true,
-        .rights = {{.verbs = FOLLOW | VERB_PATCH}},
+        .rights = {{.verbs = FOLLOW | VERB_PATCH},
+                   {.verbs = VERB_CREATE | VERB_DELETE, .take_over = TAKE_OVER_VOLCANO}},
         .type = &volcano_group_type,
     },
     {
@@ -248,7 +253,13 @@ const struct kind kinds[KIND_COUNT] = {
         .versions = {"v1alpha1"},
         .plural = "jobs",
         .namespaced = true,
+        .watched = true,
         .custom = true,
+        .rights = {{.verbs = FOLLOW | VERB_PATCH | VERB_DELETE, .take_over = TAKE_OVER_VOLCANO},
+                   {.verbs = VERB_PATCH, .subresource = "status", .take_over = TAKE_OVER_VOLCANO},
+                   {.verbs = VERB_UPDATE,
+                    .subresource = "finalizers",
+                    .take_over = TAKE_OVER_VOLCANO}},
         .type = &volcano_job_type,
     },
     {
@@ -263,6 +274,18 @@ const struct kind kinds[KIND_COUNT] = {
                    {.verbs = VERB_CREATE, .take_over = TAKE_OVER_VOLCANO},
                    {.verbs = VERB_PATCH, .subresource = "status", .take_over = TAKE_OVER_VOLCANO}},
         .type = &queue_type,
+    },
+    {
+        .id = KIND_VOLCANO_COMMAND,
+        .name = "Command",
+        .group = "bus.volcano.sh",
+        .versions = {"v1alpha1"},
+        .plural = "commands",
+        .namespaced = true,
+        .watched = true,
+        .custom = true,
+        .rights = {{.verbs = FOLLOW | VERB_DELETE, .take_over = TAKE_OVER_VOLCANO}},
+        .type = &command_type,
     },
     {
         .id = KIND_HYPERNODE,
@@ -403,6 +426,46 @@ const struct kind kinds[KIND_COUNT] = {
         .type = &provision_type,
     },
     {
+        .id = KIND_REPLICA_SET,
+        .name = "ReplicaSet",
+        .group = "apps",
+        .versions = {"v1"},
+        .plural = "replicasets",
+        .namespaced = true,
+        .watched = true,
+        .rights = {{.verbs = FOLLOW, .take_over = TAKE_OVER_VOLCANO}},
+        .type = &pod_owner_type,
+    },
+    {
+        .id = KIND_STATEFUL_SET,
+        .name = "StatefulSet",
+        .group = "apps",
+        .versions = {"v1"},
+        .plural = "statefulsets",
+        .namespaced = true,
+        .watched = true,
+        .rights = {{.verbs = FOLLOW, .take_over = TAKE_OVER_VOLCANO}},
+        .type = &pod_owner_type,
+    },
+    {
+        .id = KIND_SERVICE,
+        .name = "Service",
+        .group = "",
+        .versions = {"v1"},
+        .plural = "services",
+        .namespaced = true,
+        .rights = {{.verbs = VERB_CREATE, .take_over = TAKE_OVER_VOLCANO}},
+    },
+    {
+        .id = KIND_NETWORK_POLICY,
+        .name = "NetworkPolicy",
+        .group = "networking.k8s.io",
+        .versions = {"v1"},
+        .plural = "networkpolicies",
+        .namespaced = true,
+        .rights = {{.verbs = VERB_CREATE, .take_over = TAKE_OVER_VOLCANO}},
+    },
+    {
         .id = KIND_EVENT,
         .name = "Event",
         .group = "",
@@ -429,7 +492,8 @@ const struct kind kinds[KIND_COUNT] = {
         .plural = "configmaps",
         .namespaced = true,
         .rights = {{.verbs = FOLLOW | VERB_GET | VERB_CREATE | VERB_PATCH,
-                    .reach = REACH_OWN_NAMESPACE}},
+                    .reach = REACH_OWN_NAMESPACE},
+                   {.verbs = VERB_CREATE | VERB_PATCH, .take_over = TAKE_OVER_VOLCANO}},
     },
     {
         .id = KIND_VALIDATING_WEBHOOKS,
@@ -457,7 +521,8 @@ const struct kind kinds[KIND_COUNT] = {
         .rights = {{.verbs = FOLLOW | VERB_UPDATE,
                     .reach = REACH_OWN_NAMESPACE,
                     .name = "muster-webhook"},
-                   {.verbs = VERB_CREATE, .reach = REACH_OWN_NAMESPACE}},
+                   {.verbs = VERB_CREATE, .reach = REACH_OWN_NAMESPACE},
+                   {.verbs = VERB_CREATE | VERB_PATCH, .take_over = TAKE_OVER_VOLCANO}},
     },
 };
 

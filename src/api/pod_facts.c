@@ -8,6 +8,7 @@
 #include "api/runs.h"
 #include "api/take_over.h"
 #include "api/templates.h"
+#include "api/volcano/implied.h"
 #include "base/arena.h"
 
 bool scheduler_is_own(const struct store *store, const char *scheduler)
@@ -34,6 +35,9 @@ struct link pod_resolve_link(const struct store *store, const struct pod_record 
     if (queued && queued->can_suspend)
         return (struct link){.dialect = &queued->kind->dialect, .name = queued->group.record.name};
     if (link.dialect && (!link.dialect->resolve || link.dialect->resolve(store, pod, &link)))
+        return link;
+    link = implied_link(store, pod);
+    if (link.dialect)
         return link;
     if (is_placed_here(store, pod) && (!pod_record_is_finished(pod) || pod->refused))
         return (struct link){.dialect = &single_dialect, .name = pod->record.name};
@@ -136,6 +140,7 @@ static struct pod_facts facts_of(const struct store *store, const struct pod_rec
         .gang = gang,
         .role = pod->spec.role,
         .rank = pod->spec.rank,
+        .subgroup = gang ? subgroup_of(pod->group, &pod->spec) : NULL,
         .node = pod->node,
         .phase = pod->phase,
         .created = pod->record.created,

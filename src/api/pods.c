@@ -12,6 +12,8 @@
 #include "api/shapes.h"
 #include "api/take_over.h"
 #include "api/typos.h"
+#include "api/volcano/implied.h"
+#include "api/volcano/member.h"
 #include "base/arena.h"
 #include "base/json.h"
 
@@ -160,7 +162,9 @@ static bool read_pod(const struct reading *reading)
         read_waiting(reading, pod);
     if (reading->store->mode == STORE_LIVE && !pod_record_is_finished(pod))
         read_rival(reading, pod);
+    pod->implied_group = implied_group_read(reading, pod);
     job_trace(reading, pod);
+    volcano_member_read(reading, pod);
     resource_quota_enrol(reading);
     return !pod_record_is_finished(pod) || pod->spec.link.dialect || pod->refused ||
            pod->spec.kueue.queued;

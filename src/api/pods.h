@@ -11,6 +11,7 @@
 struct group;
 struct job_kind;
 struct sizes;
+struct volcano_member;
 
 /* Names a job in the namespace of whatever refers to it. */
 struct job_link {
@@ -51,6 +52,8 @@ struct pod_record {
     enum pod_phase phase;
     int64_t started;
     struct handshake handshake;
+    const struct volcano_member *volcano; /* NULL unless a Volcano Job owns it. */
+    const char *implied_group;            /* May be NULL; see api/volcano/implied.h. */
     bool refused;
     bool expanded;          /* It stands for a pod that a job has not made yet. */
     unsigned rival;         /* The system of which it is a live program, or 0. */

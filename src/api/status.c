@@ -19,6 +19,14 @@ static const struct group_record *object_of(const struct gang *gang)
     return (const struct group_record *)group->object;
 }
 
+static const struct group_record *status_object_of(const struct gang *gang)
+{
+    const struct group_record *object = object_of(gang);
+
+    return object && object->dialect->status_holder ? object->dialect->status_holder(gang->record)
+                                                    : object;
+}
+
 void patch_open(struct json_writer *json, const struct record *record)
 {
     json_open_object(json, NULL);
@@ -114,7 +122,7 @@ bool status_patch_group(struct arena *arena, const struct gang *gang,
                         const struct standing *standing, struct patch *patch)
 {
     static const char *const last_phases[] = {"Completed", "Finished", "Failed", NULL};
-    const struct group_record *object = object_of(gang);
+    const struct group_record *object = status_object_of(gang);
 
     if (object && object->dialect->patch_status)
         return object->dialect->patch_status(arena, object, standing, patch);

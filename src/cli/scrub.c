@@ -29,7 +29,9 @@ static const char *const of_status[] = {"name",  "resources", "allocatedResource
 static const char *const states[] = {"waiting", "terminated", NULL};
 static const char *const of_state[] = {"message", NULL};
 static const char *const volumes[] = {"volumes", NULL};
-static const char *const of_volume[] = {"name", "persistentVolumeClaim", "ephemeral", NULL};
+static const char *const of_volume[] = {"name",      "persistentVolumeClaim", "ephemeral",
+                                        "mountPath", "volumeClaimName",       "volumeClaim",
+                                        NULL};
 static const char *const drivers[] = {"csi", "flexVolume", "opaque", NULL};
 static const char *const of_driver[] = {"driver", "volumeHandle", NULL};
 static const char *const root[] = {ROOT, NULL};
@@ -45,7 +47,8 @@ static const char *const never_kept[] = {
     "env",        "envFrom",       "envVars",        "command",        "args",
     "arguments",  "entrypoint",    "runtimeEnvYAML", "rayStartParams", "sparkConf",
     "hadoopConf", "managedFields", "images",         "mountOptions",   "imagePullSecrets",
-    "exec",       "livenessProbe", "readinessProbe", "startupProbe",   NULL,
+    "exec",       "livenessProbe", "readinessProbe", "startupProbe",   "ssh",
+    NULL,
 };
 
 /* The keys in these are users' own, so that a label may be called "env". */

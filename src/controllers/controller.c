@@ -5,11 +5,15 @@
 #include "base/json_writer.h"
 #include "base/number.h"
 #include "controllers/kueue/kueue.h"
+#include "controllers/volcano/volcano.h"
 
 const struct controller_type *const controllers[] = {
     &kueue_workload_controller,
     &kueue_queue_controller,
     &kueue_finalizer_controller,
+    &volcano_job_controller,
+    &volcano_group_controller,
+    &volcano_queue_command_controller,
     NULL,
 };
 

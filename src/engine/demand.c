@@ -44,6 +44,16 @@ static bool exists(const struct pod *pod)
     return pod_is_active(pod) || pod_is_unbound(pod);
 }
 
+/* Returns whether a pod is among the ranks of the gang whose first pod is `first`. */
+static bool has_rank(const struct pod *pod, const struct pod *first)
+{
+    if (!exists(pod) && pod->facts.phase != POD_SUCCEEDED)
+        return false;
+    if (first->facts.subgroup)
+        return pod->facts.subgroup;
+    return pod->facts.shape->accelerator || !first->facts.shape->accelerator;
+}
+
 /* Lists the members, and returns how many have a rank. */
 static int list_members(struct demand *demand, const struct gang *gang, struct arena *arena)
 {
@@ -55,17 +65,20 @@ static int list_members(struct demand *demand, const struct gang *gang, struct a
     int size =
         demand->request.layout.segment_level == NO_LEVEL ? 0 : gang->facts.rules.segment_size;
     int rank = 0;
+    int subgroup = 0;
 
     list_sort(&pods, pod_compare_rank);
     demand->ready = arena_alloc(arena, pods.count, sizeof(*demand->ready));
     demand->request.anchors = anchors;
     for (size_t i = 0; i < pods.count; i++) {
         struct pod *pod = pods.items[i];
-        const struct pod *first = pods.items[0];
-        bool is_ranked = (exists(pod) || pod->facts.phase == POD_SUCCEEDED) &&
-                         (pod->facts.shape->accelerator || !first->facts.shape->accelerator);
-        struct member member = {.pod = pod, .segment = is_ranked && size ? rank / size : -1};
+        const struct pod *previous = pods.items[i ? i - 1 : 0];
+        bool is_ranked = has_rank(pod, pods.items[0]);
+        struct member member = {.pod = pod, .segment = -1};
 
+        subgroup += pod->facts.subgroup != previous->facts.subgroup;
+        if (is_ranked && size)
+            member.segment = pod->facts.subgroup ? subgroup : rank / size;
         rank += is_ranked;
         if (has_node(pod)) {
             member.node = pod->hold->node;

@@ -112,11 +112,12 @@ void feeds_destroy(struct feeds *feeds)
     free(feeds);
 }
 
-/* A leader binds pods, and suspends jobs. */
+/* A leader binds pods, suspends jobs, and takes Volcano's through their phases. */
 static bool is_changed_by_leader(const struct feed *feed)
 {
     return feed->kind->id == KIND_POD ||
-           (job_kind_of(feed->kind) && !store_is_absent(feed->replica->store, feed->kind));
+           ((job_kind_of(feed->kind) || feed->kind->id == KIND_VOLCANO_JOB) &&
+            !store_is_absent(feed->replica->store, feed->kind));
 }
 
 void feeds_refresh(struct feeds *feeds)

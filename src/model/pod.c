@@ -21,9 +21,9 @@ bool pod_facts_equal(const struct pod_facts *a, const struct pod_facts *b)
            a->ends_by == b->ends_by && a->evictable == b->evictable &&
            a->controlled == b->controlled && a->refused == b->refused &&
            a->checkpointed == b->checkpointed && a->inseparable == b->inseparable &&
-           compare_ranks(a, b) == 0 && text_compare(a->node, b->node) == 0 &&
-           labels_equal(&a->labels, &b->labels) && mounts_equal(&a->mounts, &b->mounts) &&
-           obstacle_equal(&a->obstacle, &b->obstacle);
+           a->subgroup == b->subgroup && compare_ranks(a, b) == 0 &&
+           text_compare(a->node, b->node) == 0 && labels_equal(&a->labels, &b->labels) &&
+           mounts_equal(&a->mounts, &b->mounts) && obstacle_equal(&a->obstacle, &b->obstacle);
 }
 
 bool pod_is_finished(const struct pod *pod)
@@ -46,6 +46,8 @@ int pod_compare_rank(const void *a, const void *b)
     const struct pod_facts *first = &((const struct pod *)a)->facts;
     const struct pod_facts *second = &((const struct pod *)b)->facts;
 
+    if (first->subgroup != second->subgroup)
+        return text_compare(first->subgroup, second->subgroup);
     if (!first->shape->accelerator != !second->shape->accelerator)
         return first->shape->accelerator ? -1 : 1;
 

@@ -33,6 +33,9 @@ struct pod_facts {
     struct gang *gang; /* NULL for a pod that is only counted. */
     const char *role;  /* Interned, or NULL. */
     struct rank rank;
+    /* Interned, or NULL. Where some members have one, each subgroup is a segment and the other
+     * members are in none. */
+    const char *subgroup;
     const char *node; /* The name of the node that it is bound to, or NULL. */
     enum pod_phase phase;
     int64_t created;
@@ -73,5 +76,6 @@ bool pod_is_active(const struct pod *pod);
 /* Returns whether the pod waits for a node: unbound, and neither finished nor terminating. */
 bool pod_is_unbound(const struct pod *pod);
 
-/* Orders two members of a gang by rank, those with accelerators first. A list_order. */
+/* Orders two members of a gang by subgroup, and then by rank with those that have accelerators
+ * first. A list_order. */
 int pod_compare_rank(const void *a, const void *b);

@@ -41,7 +41,9 @@ def members(**how):
 SAMPLES = {
     "Volcano PodGroup": ({"minMember": 2},
                          members(annotations={"scheduling.k8s.io/group-name": "it"})),
-    "Volcano Job": ({"tasks": [{"name": "a", "replicas": 2, "template": TEMPLATE}]}, []),
+    "Volcano Job": ({"tasks": [{"name": "a", "replicas": 2, "template": TEMPLATE}],
+                     "policies": [{"event": "PodFailed", "action": "RestartJob"}]}, []),
+    "Volcano Command": ({}, []),
     "Volcano Queue": ({}, [pod("p", annotations={"scheduling.volcano.sh/queue-name": "it"})]),
     "HyperNode": ({"tier": 1, "members": []}, []),
     "Keys on a job": ({"parallelism": 2, "template": TEMPLATE}, []),

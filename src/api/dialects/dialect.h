@@ -4,6 +4,7 @@
 
 #include "api/findings.h"
 #include "api/record.h"
+#include "api/volcano/subgroups.h"
 #include "model/gang.h"
 #include "model/shape.h"
 
@@ -29,7 +30,8 @@ enum sizing {
     SIZED_ALONE,     /* It is one pod. */
 };
 
-/* What is said of a gang apart from its pods. It borrows from the object's record. */
+/* What is said of a gang apart from its pods. It borrows from the object's record, or from the
+ * store's scratch. */
 struct declaration {
     const struct record *object; /* NULL in a dialect that has no objects. */
     const char *uid;             /* What tells it from an earlier gang of its name; may be NULL. */
@@ -45,6 +47,7 @@ struct declaration {
     const char *priority_class;
     bool meek; /* Its preemptionPolicy is Never. */
     struct gang_outline outline;
+    struct subgroups subgroups;
     struct notes notes;
     struct findings findings;
     bool closed;  /* No more pods will come. */
@@ -96,6 +99,9 @@ struct dialect {
     bool (*declare)(const struct group *group, struct declaration *declaration);
     /* Calls expand_job() if the job has no pods. NULL if its objects make no pods. */
     void (*expand)(struct store *store, struct group_record *job);
+    /* Returns the object that has the gang's status, if that is not the one which declares it; or
+     * NULL while there is none. May be NULL. */
+    const struct group_record *(*status_holder)(const struct group *group);
     /* Sets the phase and condition of `status`, whose counts are set. NULL if it has no status. */
     void (*describe)(const struct gang *gang, const struct standing *standing,
                      struct group_status *status);

@@ -10,18 +10,11 @@
 #include "api/requests.h"
 #include "api/status.h"
 #include "api/take_over.h"
+#include "api/volcano/job.h"
+#include "api/volcano/member.h"
 #include "base/arena.h"
 #include "base/json.h"
 #include "base/number.h"
-
-enum {
-    ROLES_MAX = 1024
-};
-
-struct volcano_group {
-    struct group_record group;
-    const char *job; /* The name of the Volcano Job that it would belong to. */
-};
 
 static void add_field(const struct reading *reading, struct declaration *declaration,
                       const struct json *object, const char *path, enum meaning meaning,
@@ -59,8 +52,8 @@ static void read_roles(const struct reading *reading, struct declaration *declar
         arena_alloc(reading->record->arena, json_count(map), sizeof(*roles));
     size_t count = 0;
 
-    if (json_count(map) > ROLES_MAX) {
-        fields_fail(reading->fields, map, "there are more than %d roles", ROLES_MAX);
+    if (json_count(map) > VOLCANO_LIST_MAX) {
+        fields_fail(reading->fields, map, "there are more than %d roles", VOLCANO_LIST_MAX);
         return;
     }
     for (const struct json *one = json_first(map); one; one = json_next(one)) {
@@ -85,6 +78,16 @@ static void read_outline(const struct reading *reading, struct group_record *gro
         declaration->outline.let_in = reading->record->created;
 }
 
+static void read_owner(const struct reading *reading, struct volcano_group *group)
+{
+    struct controller owner = reading_controller(reading);
+
+    if (owner.name && kind_find(owner.api_version, owner.kind) == &kinds[KIND_VOLCANO_JOB]) {
+        group->job = owner;
+        tie_add(reading, KIND_VOLCANO_JOB, owner.name);
+    }
+}
+
 static bool read_group(const struct reading *reading)
 {
     static const char *const known[] = {
@@ -95,44 +98,49 @@ static bool read_group(const struct reading *reading)
     struct group_record *group = group_record_read(reading, &volcano_dialect);
     struct declaration *declaration = &group->declaration;
     struct parts parts = parts_in(reading, reading->record->arena);
-    struct controller owner = reading_controller(reading);
-    bool of_job =
-        owner.name && kind_find(owner.api_version, owner.kind) == &kinds[KIND_VOLCANO_JOB];
 
-    ((struct volcano_group *)group)->job = of_job ? owner.name : reading->record->name;
-    declaration->minimum = field_int(fields, reading->spec, "minMember", 0, INT_MAX, 1);
+    read_owner(reading, (struct volcano_group *)group);
+    declaration->subgroups = subgroups_read(reading, &declaration->findings);
+    declaration->minimum = (int)max64(field_int(fields, reading->spec, "minMember", 0, INT_MAX, 1),
+                                      subgroups_minimum(&declaration->subgroups));
     declaration->min_resources =
         amounts_read(&parts, field_object(fields, reading->spec, "minResources"));
     read_roles(reading, declaration);
     volcano_read_common(reading, declaration);
-    if (json_first(field_array(fields, reading->spec, "subGroupPolicy")))
-        findings_refuse(
-            &declaration->findings,
-            "spec.subGroupPolicy is not supported; for equal groups of ranks, use " NOTE_PREFIX
-            "segment-size and " NOTE_PREFIX "segment-level");
     group_record_check_spec(reading, known);
     group_status_read(reading, &group->status);
     read_outline(reading, group);
     return true;
 }
 
-static void announce_group(struct store *store)
+void volcano_announce(struct store *store)
 {
-    store->links_stale |= store_count(store, &kinds[KIND_VOLCANO_JOB]) > 0;
+    store->links_stale |= store->mode == STORE_PLAN;
+}
+
+/* Its status is that of its Job's gang. */
+static void touch_group(struct store *store, struct record *record)
+{
+    struct link of_job = {.dialect = &volcano_job_dialect,
+                          .name = ((struct volcano_group *)record)->job.name};
+
+    group_record_touch(store, record);
+    if (of_job.name)
+        group_touch(store, record->namespace, &of_job);
 }
 
 const struct record_type volcano_group_type = {
     .size = sizeof(struct volcano_group),
     .read = read_group,
-    .announce = announce_group,
-    .derive = group_record_touch,
-    .forget = group_record_touch,
+    .announce = volcano_announce,
+    .derive = touch_group,
+    .forget = touch_group,
 };
 
 static bool read_link(const struct reading *reading, struct link *link)
 {
     struct fields *fields = reading->fields;
-    const char *name = field_text(fields, reading->annotations, "scheduling.k8s.io/group-name");
+    const char *name = field_text(fields, reading->annotations, ANNOTATION_GROUP_NAME);
 
     if (!name)
         name = field_text(fields, reading->annotations, "scheduling.volcano.sh/group-name");
@@ -140,34 +148,40 @@ static bool read_link(const struct reading *reading, struct link *link)
     return name;
 }
 
-/* Returns the Volcano Job that stands for the PodGroup of this name, or NULL. */
-static const struct record *find_job(const struct store *store, const char *namespace,
-                                     const char *name)
+/* Returns the Volcano Job that stands for the PodGroup of this name, or NULL. People leave the
+ * owner out of their files, or the whole PodGroup. */
+static const struct volcano_job *find_job(const struct store *store, const char *namespace,
+                                          const char *name)
 {
     if (store_count(store, &kinds[KIND_VOLCANO_JOB]) == 0)
         return NULL;
 
     const struct volcano_group *group = record_find(store, KIND_VOLCANO_GROUP, namespace, name);
 
-    return record_find(store, KIND_VOLCANO_JOB, namespace, group ? group->job : name);
+    if (group && group->job.name)
+        return volcano_job_find(store, namespace, &group->job);
+    return store->mode == STORE_PLAN ? record_find(store, KIND_VOLCANO_JOB, namespace, name) : NULL;
 }
 
-/* A Job and the PodGroup that its controller made are one gang, which is the Job's. */
 static bool resolve(const struct store *store, const struct pod_record *pod, struct link *link)
 {
-    const struct record *job = find_job(store, pod->record.namespace, link->name);
+    const char *namespace = pod->record.namespace;
+    const struct volcano_job *job =
+        pod->volcano ? volcano_job_find(store, namespace, &pod->controller) : NULL;
 
-    if (!job && pod_record_is_owned(pod, KIND_VOLCANO_JOB))
-        job = record_find(store, KIND_VOLCANO_JOB, pod->record.namespace, pod->controller.name);
+    if (!job && store->mode == STORE_PLAN)
+        job = find_job(store, namespace, link->name);
     if (job)
-        *link = (struct link){.dialect = &volcano_job_dialect, .name = job->name};
+        *link = (struct link){.dialect = &volcano_job_dialect, .name = job->group.record.name};
     return true;
 }
 
 static bool declare(const struct group *group, struct declaration *declaration)
 {
-    return !find_job(group->store, group->namespace, group->link.name) &&
-           group_record_declare(group, declaration);
+    if (!find_job(group->store, group->namespace, group->link.name))
+        return group_record_declare(group, declaration);
+    declaration->findings.invalid = "its PodGroup is a Volcano Job's, and only for that Job's pods";
+    return true;
 }
 
 static const char *condition_reason(enum reason reason)

@@ -3,5 +3,14 @@
 
 #include "api/dialects/dialect.h"
 
+struct volcano_group {
+    struct group_record group;
+    struct controller job; /* The Volcano Job that owns it; its name is NULL if none does. */
+};
+
 /* Reads the queue, priority class and networkTopology in the spec of either. */
 void volcano_read_common(const struct reading *reading, struct declaration *declaration);
+
+/* The `announce` of both. In a plan a pod may be linked to a Job by names alone, so any may move.
+ */
+void volcano_announce(struct store *store);

@@ -67,9 +67,8 @@ static void test_volcano(void **state)
         {"a minimum in quotes", GROUP("", "minMember: '8'"),
          "f.yaml: line 2: PodGroup default/g: spec.minMember: expected a whole number, not the "
          "text \"8\""},
-        {"subgroups", GROUP("", "subGroupPolicy: [{name: a}]"),
-         "g min=1 Invalid(spec.subGroupPolicy is not supported; for equal groups of ranks, use "
-         "muster.dev/segment-size and muster.dev/segment-level) []"},
+        {"subgroups of nothing", GROUP("", "subGroupPolicy: [{name: a}]"),
+         "g min=1 warning(spec.subGroupPolicy \"a\" selects no pods) []"},
         {"a job",
          VOLCANO_JOB "metadata: {name: j}, spec: {tasks: [{replicas: 2, minAvailable: 1, " TEMPLATE
                      "}, {name: master, replicas: 1, " TEMPLATE "}]}}",

@@ -1,0 +1,45 @@
+#include "api/volcano/implied.h"
+
+#include "api/jobs/job_kinds.h"
+#include "api/pods.h"
+#include "api/take_over.h"
+#include "base/arena.h"
+#include "base/json.h"
+#include "base/text.h"
+
+static bool read_owner(const struct reading *reading)
+{
+    const char *scheduler = json_string(json_at(reading->spec, "template.spec.schedulerName"));
+
+    ((struct pod_owner_record *)reading->record)->notes = notes_read(reading);
+    return text_compare(scheduler, VOLCANO_SCHEDULER) == 0;
+}
+
+const struct record_type pod_owner_type = {
+    .size = sizeof(struct pod_owner_record),
+    .read = read_owner,
+};
+
+const char *implied_group_name(struct arena *arena, const char *uid)
+{
+    return arena_printf(arena, "podgroup-%s", uid);
+}
+
+const char *implied_group_read(const struct reading *reading, const struct pod_record *pod)
+{
+    const char *uid = pod->controller.name ? pod->controller.uid : pod->record.uid;
+
+    if (pod->spec.link.dialect || text_compare(pod->spec.scheduler, VOLCANO_SCHEDULER) != 0 ||
+        !*uid || labels_find(&pod->spec.labels, LABEL_KUEUE_QUEUE))
+        return NULL;
+    return implied_group_name(reading->record->arena, uid);
+}
+
+struct link implied_link(const struct store *store, const struct pod_record *pod)
+{
+    if (!pod->implied_group || store->mode != STORE_LIVE ||
+        !(store->take_over & TAKE_OVER_VOLCANO) ||
+        store_is_absent(store, &kinds[KIND_VOLCANO_GROUP]))
+        return (struct link){0};
+    return (struct link){.dialect = &volcano_dialect, .name = pod->implied_group};
+}

@@ -1,0 +1,23 @@
+/* A task's template, with all that its Job adds and that bears on where a pod can go: scheduler,
+ * priority class, claims and ports. A plan and the controller both begin from it. */
+#pragma once
+
+#include <stdbool.h>
+
+struct arena;
+struct json;
+struct volcano_spec;
+
+/* Returns `template` completed, in `arena`. A claim that has no name yet is left out. */
+const struct json *volcano_template(struct arena *arena, const struct volcano_spec *spec,
+                                    const struct json *template);
+
+/* Returns a pod or template with `items` added to the array `key` of each of its containers, and
+ * with `init_too` of each init container. */
+const struct json *template_add_to_containers(struct arena *arena, const struct json *template,
+                                              bool init_too, const char *key,
+                                              const struct json *items);
+
+/* Returns a pod or template with one more volume. */
+const struct json *template_add_volume(struct arena *arena, const struct json *template,
+                                       const struct json *volume);
