@@ -12,8 +12,8 @@ $(BUILD)/fuzz/%.o: %.c | packages
 		-c $< -o $@
 
 # The parsers are all in the folders that `plan`, the client and the trace readers are made of.
-FUZZED_SOURCES := $(filter src/base/% src/model/% src/api/% src/kube/% src/sim/% src/links/%, \
-	$(LIBRARY_SOURCES))
+FUZZED_SOURCES := $(filter src/base/% src/model/% src/api/% src/kube/% src/sim/% src/links/% \
+	src/ab/%, $(LIBRARY_SOURCES))
 $(BUILD)/fuzz/libmuster.a: $(FUZZED_SOURCES:%.c=$(BUILD)/fuzz/%.o)
 
 $(BUILD)/fuzz/%_fuzz: $(BUILD)/fuzz/tests/fuzz/%_fuzz.o $(BUILD)/fuzz/libmuster.a

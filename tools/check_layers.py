@@ -18,6 +18,7 @@ LAYERS: dict[str, set[str]] = {
     "kube": {"base"},
     "links": {"base"},
     "agent": {"base", "links"},
+    "ab": {"base", "model", "api"},
     "controllers": {"base", "model", "api"},
     "admission": {"base", "model", "api"},
     "report": {"base", "model", "engine"},

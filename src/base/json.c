@@ -211,10 +211,18 @@ static void print_children(struct buffer *out, const struct json *container)
 
 static void print_number(struct buffer *out, double number)
 {
-    if (isfinite(number))
-        buffer_printf(out, "%.17g", number);
-    else
+    size_t start = out->length;
+
+    if (!isfinite(number)) {
         buffer_add(out, "null");
+        return;
+    }
+    /* With all 17 digits, a request for 0.1 CPUs would be rounded up to 101m. */
+    buffer_printf(out, "%.15g", number);
+    if (strtod(buffer_text(out) + start, NULL) != number || fabs(number) >= 1e15) {
+        out->length = start;
+        buffer_printf(out, "%.17g", number);
+    }
 }
 
 bool json_equal(const struct json *a, const struct json *b)

@@ -56,6 +56,17 @@ const struct json *json_with(struct arena *arena, const struct json *object, con
     return json_with_key(arena, object, key, value);
 }
 
+const struct json *json_without_at(struct arena *arena, const struct json *object, const char *path)
+{
+    size_t length = strcspn(path, ".");
+    const char *key = arena_strndup(arena, path, length);
+
+    if (!path[length])
+        return json_without(arena, object, key);
+    return json_with_key(arena, object, key,
+                         json_without_at(arena, json_get(object, key), path + length + 1));
+}
+
 const struct json *json_overlaid(struct arena *arena, const struct json *base,
                                  const struct json *patch)
 {

@@ -20,6 +20,10 @@ const struct json *json_with_text(struct arena *arena, const struct json *object
 /* Returns `object`, which may be NULL, without the member `key`. */
 const struct json *json_without(struct arena *arena, const struct json *object, const char *key);
 
+/* As json_without(), for a path of keys joined by dots. */
+const struct json *json_without_at(struct arena *arena, const struct json *object,
+                                   const char *path);
+
 /* Returns `base` with the members of `patch`, at any depth. Arrays are replaced whole. */
 const struct json *json_overlaid(struct arena *arena, const struct json *base,
                                  const struct json *patch);

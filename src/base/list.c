@@ -4,6 +4,7 @@
 #include <string.h>
 
 #include "base/alloc.h"
+#include "base/arena.h"
 
 size_t list_add(struct list *list, void *item)
 {
@@ -69,4 +70,14 @@ void list_free(struct list *list)
 {
     free(list->items);
     *list = (struct list){0};
+}
+
+static void release(void *list)
+{
+    list_free(list);
+}
+
+void list_free_with(struct list *list, struct arena *arena)
+{
+    arena_defer(arena, release, list);
 }

@@ -4,6 +4,8 @@
 #include <stdbool.h>
 #include <stddef.h>
 
+struct arena;
+
 struct list {
     void **items;
     size_t count;
@@ -34,3 +36,6 @@ void list_sort(struct list *list, list_order *order);
 
 /* Frees the array, and leaves the list empty. */
 void list_free(struct list *list);
+
+/* Has the array freed when `arena` goes. The list itself must last until then. */
+void list_free_with(struct list *list, struct arena *arena);

@@ -88,6 +88,19 @@ int argument_choice(const struct arguments *arguments, const char *name, struct 
     return error_set(err, "--%s: \"%s\" is not one of %s", name, value, flag->argument);
 }
 
+int argument_parse_count(const char *flag, const char *text, int least, int most, int *count,
+                         struct error *err)
+{
+    char *end;
+    long value = strtol(text, &end, 10);
+
+    if (end == text || *end || value < least || value > most)
+        return error_set(err, "--%s: \"%s\" is not a whole number from %d to %d", flag, text, least,
+                         most);
+    *count = (int)value;
+    return 0;
+}
+
 int argument_check_name(const char *flag, const char *value, struct error *err)
 {
     if (!value[0] || value[strspn(value, "abcdefghijklmnopqrstuvwxyz0123456789-.")])

@@ -70,6 +70,10 @@ bool argument_given(const struct arguments *arguments, const char *name);
  * if none was, or -1 for anything else. */
 int argument_choice(const struct arguments *arguments, const char *name, struct error *err);
 
+/* Reads the `text` of `flag` as a whole number from `least` to `most`. */
+int argument_parse_count(const char *flag, const char *text, int least, int most, int *count,
+                         struct error *err);
+
 /* Fails unless the `value` of `flag` could name a Kubernetes object. */
 int argument_check_name(const char *flag, const char *value, struct error *err);
 

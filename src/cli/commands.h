@@ -17,6 +17,7 @@ extern const struct command requeue_command;
 extern const struct command extend_command;
 extern const struct command topology_command;
 extern const struct command topology_import_command;
+extern const struct command ab_command;
 extern const struct command agent_command;
 extern const struct command completion_command;
 extern const struct command manual_command;

@@ -46,25 +46,12 @@ const struct flag simulate_flags[SIMULATE_FLAG_COUNT] = {
     {"report", 0, "FILE.html", "Write a page with charts"},
 };
 
-static int parse_count(const char *flag, const char *text, int least, int most, int *count,
-                       struct error *err)
-{
-    char *end;
-    long value = strtol(text, &end, 10);
-
-    if (end == text || *end || value < least || value > most)
-        return error_set(err, "--%s: \"%s\" is not a whole number from %d to %d", flag, text, least,
-                         most);
-    *count = (int)value;
-    return 0;
-}
-
 static int read_count(const struct arguments *arguments, const char *flag, int most, int *count,
                       struct error *err)
 {
     const char *text = argument_value(arguments, flag, NULL);
 
-    return text ? parse_count(flag, text, 1, most, count, err) : 0;
+    return text ? argument_parse_count(flag, text, 1, most, count, err) : 0;
 }
 
 /* If the flag is given, sets `choice` to the value's place, from 1, among those that its help
@@ -142,8 +129,8 @@ static int read_sizes(char *text, int bounds[SIZE_CLASSES_MAX], struct error *er
     for (size_t i = 0; text; i++) {
         if (i + 1 == SIZE_CLASSES_MAX)
             return error_set(err, "--sizes: give at most %d", SIZE_CLASSES_MAX - 1);
-        if (parse_count("sizes", strsep(&text, ","), i ? bounds[i - 1] + 1 : 1,
-                        SITE_NODES_MAX * SITE_NODE_GPUS_MAX, &bounds[i], err) < 0)
+        if (argument_parse_count("sizes", strsep(&text, ","), i ? bounds[i - 1] + 1 : 1,
+                                 SITE_NODES_MAX * SITE_NODE_GPUS_MAX, &bounds[i], err) < 0)
             return -1;
     }
     return 0;
@@ -247,8 +234,8 @@ static int read_slowdowns(struct arena *arena, struct list words, struct premise
             return error_set(err, "--slowdown: \"%s\" is not LEVEL=PERCENT", slowdowns[i].level);
         if (*percent && percent[strlen(percent) - 1] == '%')
             percent[strlen(percent) - 1] = '\0';
-        if (parse_count("slowdown", percent, 0, SLOWDOWN_PERCENT_MAX, &slowdowns[i].percent, err) <
-            0)
+        if (argument_parse_count("slowdown", percent, 0, SLOWDOWN_PERCENT_MAX,
+                                 &slowdowns[i].percent, err) < 0)
             return -1;
         for (size_t before = 0; before < i; before++) {
             if (strcmp(slowdowns[before].level, slowdowns[i].level) == 0)

@@ -52,10 +52,12 @@ static int read_flags(struct sources *sources, const struct arguments *arguments
 {
     if (sources->view == WORLD_OF_CLUSTER)
         return 0;
-    sources->names_cluster = argument_given(arguments, "live") ||
-                             argument_given(arguments, "kubeconfig") ||
-                             argument_given(arguments, "context");
+    sources->names_cluster =
+        argument_given(arguments, "kubeconfig") || argument_given(arguments, "context");
     sources->config_path = argument_value(arguments, "config", NULL);
+    if (sources->view == WORLD_OF_NODES)
+        return inputs_read(&sources->files, argument_values(arguments, "nodes"), err);
+    sources->names_cluster |= argument_given(arguments, "live");
     sources->now = argument_value(arguments, "now", NULL);
     if (sources->view == WORLD_AS_PLAN && !sources->names_cluster &&
         !argument_given(arguments, "filename"))
@@ -95,8 +97,8 @@ static int prepare(struct world *world, struct sources *sources, const struct ar
         return error_wrap(err, "--now");
     if (inputs_read_config(world->arena, sources->config_path, &world->config, err) < 0)
         return -1;
-    world->as_leader =
-        sources->view != WORLD_AS_PLAN && sources->files.count == (sources->snapshot ? 1 : 0);
+    world->as_leader = sources->view != WORLD_AS_PLAN && sources->view != WORLD_OF_NODES &&
+                       sources->files.count == (sources->snapshot ? 1 : 0);
     if (!sources->names_cluster && sources->files.count > 0)
         return 0;
     world->remote = remote_open(arguments, err);

@@ -36,6 +36,8 @@ enum world_view {
     WORLD_AS_LEADER,
     /* As that, for a command that has no `world_flags`. Muster's ConfigMaps must be readable. */
     WORLD_OF_CLUSTER,
+    /* As a plan, of a cluster or of the files that --nodes names. It takes --config too. */
+    WORLD_OF_NODES,
 };
 
 struct world {

@@ -18,6 +18,7 @@ struct log;
 
 enum http_status {
     STATUS_OK = 200,
+    STATUS_BAD_REQUEST = 400,
     STATUS_UNAUTHORIZED = 401,
     STATUS_FORBIDDEN = 403,
     STATUS_NOT_FOUND = 404,

@@ -119,16 +119,11 @@ static const char *read_pair(struct reader *reader, const char *text, struct err
     return value + length + (quoted ? 2 : 0);
 }
 
-static void free_list(void *list)
-{
-    list_free(list);
-}
-
 static int read_names(struct reader *reader, enum key key, struct list *names, struct error *err)
 {
     const char *value = reader->values[key];
 
-    arena_defer(reader->arena, free_list, names);
+    list_free_with(names, reader->arena);
     if (value && strcmp(value, "(null)") != 0 &&
         hostlist_expand(reader->arena, value, names, &reader->names_used, err) < 0)
         return error_wrap(err, "%s", key_names[key]);
@@ -207,7 +202,7 @@ const struct slurm_conf *slurm_conf_read(struct arena *arena, const char *text, 
         .lines = {.next = text, .end = text + length},
     };
 
-    arena_defer(arena, free_list, &reader.conf->units);
+    list_free_with(&reader.conf->units, arena);
     for (const char *statement; (statement = next_statement(&reader));) {
         if (read_statement(&reader, statement, err) < 0) {
             error_wrap(err, "line %d", reader.line);

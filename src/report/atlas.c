@@ -63,11 +63,6 @@ static const struct gpu_stock *take_stock(const struct atlas *atlas)
     return stocks;
 }
 
-static void free_list(void *list)
-{
-    list_free(list);
-}
-
 const struct atlas *atlas_make(struct arena *arena, struct cluster *cluster,
                                const struct atlas_options *options)
 {
@@ -80,7 +75,7 @@ const struct atlas *atlas_make(struct arena *arena, struct cluster *cluster,
         .options = *options,
     };
     atlas->stocks = take_stock(atlas);
-    arena_defer(arena, free_list, &atlas->flaws);
+    list_free_with(&atlas->flaws, arena);
     flaws_find(atlas, &atlas->flaws);
     return atlas;
 }

@@ -27,11 +27,6 @@ struct audit {
     struct map by_message;
 };
 
-static void free_list(void *list)
-{
-    list_free(list);
-}
-
 /* Notes a flaw of the node at `position`, unless that is left out of the atlas. */
 __attribute__((format(printf, 4, 5))) static void blame(struct audit *audit, int position,
                                                         const char *kind, const char *format, ...)
@@ -49,7 +44,7 @@ __attribute__((format(printf, 4, 5))) static void blame(struct audit *audit, int
     va_end(args);
     if (!flaw) {
         flaw = arena_copy(arena, &(struct flaw){kind, message, {0}}, 1, sizeof(*flaw));
-        arena_defer(arena, free_list, &flaw->nodes);
+        list_free_with(&flaw->nodes, arena);
         map_put(&audit->by_message, message, flaw);
         list_add(audit->flaws, flaw);
     }

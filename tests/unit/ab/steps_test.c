@@ -1,0 +1,88 @@
+#include "support/unit.h"
+
+#include <string.h>
+
+#include "ab/steps.h"
+#include "base/alloc.h"
+#include "base/arena.h"
+#include "base/buffer.h"
+#include "base/error.h"
+
+#define AT(seconds) "2026-01-15T12:00:" seconds "000000Z "
+
+static struct steps read_log(struct arena *arena, const char *text, const char *log)
+{
+    struct error err;
+    const struct step_pattern *pattern = step_pattern_compile(arena, text, STEP_SECONDS, &err);
+
+    assert_non_null(pattern);
+    return steps_read(arena, pattern, log, strlen(log));
+}
+
+static void test_finds_the_times_in_a_log(void **state)
+{
+    static const struct {
+        const char *pattern;
+        const char *log;
+        const char *want;
+    } cases[] = {
+        {NULL, "step_time: 0.52\nStep Time = 523 ms\nsteptime .5s\n", "0.52 0.523 0.5 "},
+        {NULL, "{\"step\": 7, \"step_time_ms\": 250, \"loss\": 3}\n", "0.25 "},
+        {NULL, "{'step_time': 1.5e-2}\n", "0.015 "},
+        {NULL, " iteration 10/ 500 | elapsed time per iteration (ms): 8123.4 | lr: 3\n", "8.1234 "},
+        {NULL, "Epoch 0: 3/9 [00:04, 1.2s/it, train_step_timing in s=0.611]\r", "0.611 "},
+        {NULL, "step=10 loss=2.1 data_time=0.01 time=0.52s\n", "0.52 "},
+        {NULL, "iter 20: loss 2.1, time 140.5ms, mfu 30%\n", "0.1405 "},
+        {NULL, "Step 3 took 2 seconds.\nstep 4 took 3 min\n", "2 180 "},
+        {NULL, "12/100 - 3s 52ms/step - loss: 0.3\n", "0.052 "},
+        {NULL, AT("01.000") "\x1B[32mstep_time\x1B[0m: 2\r\n", "2 "},
+        {NULL, "Loading shards: 3/4 [00:03, 1.20s/it]\n", ""},
+        {NULL, "step 5 time: 12:30:05\nstep 6 time: 2026-01-15\nstep_time: 1,5\n", ""},
+        {NULL, "step_time: -1\nstep_time: 0\nstep_time: nan\nstep_time: 1e999\n", ""},
+        {NULL, "step_time: 0.52\nstep_time: 0.5", "0.52 "},
+        {"^T (\\S+)", AT("01.000") "T 3\nT three\n", "3 "},
+        {"(a|b) (?<time>\\d+)", "b 4\n", "4 "},
+        {"([\\d.]+)(?<unit>s/it|it/s)", "4.00it/s\r2.00s/it\r", "0.25 2 "},
+        {"loss",
+         AT("01.000") "loss\n" AT("01.100") "x\n" AT("01.250") "loss\n" AT("02.250") "loss\n",
+         "0.25 1 "},
+        {"^(a+)+$", "aaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaab\n", ""},
+    };
+    struct arena *arena = arena_create();
+
+    (void)state;
+    for (size_t i = 0; i < ARRAY_LEN(cases); i++) {
+        struct steps steps = read_log(arena, cases[i].pattern, cases[i].log);
+        struct buffer times = {0};
+
+        for (size_t at = 0; at < steps.count; at++)
+            buffer_printf(&times, "%g ", steps.seconds[at]);
+
+        const char *got = buffer_finish(&times, arena);
+
+        if (strcmp(got, cases[i].want) != 0)
+            fail_msg("%s: got \"%s\", want \"%s\"", cases[i].log, got, cases[i].want);
+    }
+    arena_destroy(arena);
+}
+
+static void test_the_sample_is_the_line_most_like_a_step(void **state)
+{
+    struct arena *arena = arena_create();
+
+    (void)state;
+    assert_string_equal(read_log(arena, NULL, "start\nstep 3: 40 img/s\n8 GPUs\n\n").sample,
+                        "step 3: 40 img/s");
+    assert_null(read_log(arena, NULL, AT("01.000") "\n").sample);
+    arena_destroy(arena);
+}
+
+int main(void)
+{
+    const struct CMUnitTest tests[] = {
+        cmocka_unit_test(test_finds_the_times_in_a_log),
+        cmocka_unit_test(test_the_sample_is_the_line_most_like_a_step),
+    };
+
+    return cmocka_run_group_tests(tests, NULL, NULL);
+}
