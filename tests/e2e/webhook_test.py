@@ -4,7 +4,7 @@ import base64
 import http.client
 import socket
 import ssl
-from contextlib import closing
+from contextlib import closing, suppress
 
 from tests.e2e.case import ClusterTest
 from tools.controlplane import muster
@@ -80,4 +80,15 @@ class WebhookTest(ClusterTest):
         self.create(node("n0"), node("n1"), *labelled_gang("train", 2))
         self.until_bound("train", 2)
         self.assertEqual((slow.recv(1), silent.recv(1)), (b"", b""))
+        self.assertTrue(self.is_guarded())
+
+    def test_a_crowd_of_clients_does_not_keep_the_api_server_out(self):
+        replica = self.start_with_webhooks()
+        address = "127.0.0.1", replica.webhook_port
+        crowd = [self.enterContext(socket.create_connection(address)) for _ in range(600)]
+        for link in [self.connect(replica) for _ in range(12)]:
+            with suppress(OSError):  # It is cut off, or makes room by having another cut off.
+                link.sendall(HEAD % (4 << 20) + b" " * (3 << 20))
+        self.assertEqual(crowd[0].recv(1), b"")
+        self.assertEqual(self.status_of(replica, HEAD % 2 + b"{}"), 400)
         self.assertTrue(self.is_guarded())
