@@ -1,28 +1,49 @@
 #include "engine/admit.h"
 
 #include "base/arena.h"
-#include "engine/choose.h"
-#include "engine/grow.h"
-#include "engine/life/commit.h"
+#include "engine/arrive.h"
+#include "engine/bid.h"
 #include "engine/life/life.h"
+#include "engine/life/review.h"
+#include "engine/quota/idle.h"
 #include "engine/reserve/backfill.h"
+#include "engine/serve.h"
 #include "engine/state.h"
-
-static void start(struct engine *engine, struct life *life, const struct choice *choice)
-{
-    commit_reserve(engine, life, choice);
-    grow_later(engine, life);
-}
+#include "model/cluster.h"
 
 static void refuse(struct engine *engine, struct life *life, const struct demand *demand,
-                   const struct choice *choice)
+                   const struct bid *bid)
 {
-    line_refuse(&engine->waiting, engine, life, demand, choice);
-    if (life != engine->promise.holder && !promise_is_wanted(engine, life->line))
-        return;
-    promise_make(engine, life, demand, choice->answer.verdict);
-    /* Its own bookings are no reason to try it again. */
-    line_refuse(&engine->waiting, engine, life, demand, choice);
+    line_refuse(&engine->waiting, engine, life, demand, bid);
+    if (!life->line) {
+        promise_check_holder(engine);
+    } else if (life == engine->promise.holder || promise_is_wanted(engine, life->line)) {
+        promise_make(engine, life, demand, bid);
+        /* Its own bookings are no reason to try it again. */
+        refusal_remember(&life->line->refusal, engine->cluster->ledger, bid);
+    }
+}
+
+/* Nothing is evicted or reserved on a guess. Where only room is lacking, the gang's pods are asked
+ * for: they say what it needs, to Muster and to autoscalers. */
+static void admit_on_a_guess(struct engine *engine, struct life *life, const struct demand *demand,
+                             const struct bid *bid)
+{
+    if (bid->won && idle_allows(engine, demand)) {
+        arrive_start(engine, life, bid);
+    } else if (bid->won || bid_wants_room(bid)) {
+        berth_grant(engine, life, NULL, 0);
+        review_berthed(engine, life);
+    } else {
+        refuse(engine, life, demand, bid);
+    }
+}
+
+/* Patience is for a domain that may come free. */
+static bool is_patient_in_vain(struct engine *engine, const struct life *life,
+                               const struct demand *demand, const struct bid *bid)
+{
+    return !bid->won && demand->patient_until && !promise_ever_fits(engine, life->line, demand);
 }
 
 static void admit(struct engine *engine, struct life *life)
@@ -36,19 +57,19 @@ static void admit(struct engine *engine, struct life *life)
         return;
     }
 
-    struct choice choice = choose_now(engine, &demand, demand.need);
-    bool fits = choice.answer.verdict == VERDICT_FITS;
+    struct bid bid = demand.is_outline ? bid_for_most(engine, &demand) : bid_make(engine, &demand);
 
-    if (!fits && demand.patient_until && !promise_ever_fits(engine, life->line, &demand)) {
-        /* Patience is for a domain that may come free. It tries again at once, without. */
+    if (is_patient_in_vain(engine, life, &demand, &bid)) {
         life->impatient = true;
         line_leave(life);
         line_join(&engine->waiting, engine, life, &roster);
         admit(engine, life);
-    } else if (fits || backfill_make_way(engine, &demand, &choice)) {
-        start(engine, life, &choice);
+    } else if (demand.is_outline && life->gang->facts.outline.guessed) {
+        admit_on_a_guess(engine, life, &demand, &bid);
+    } else if (bid.won || backfill_make_way(engine, &bid)) {
+        arrive_start(engine, life, &bid);
     } else {
-        refuse(engine, life, &demand, &choice);
+        refuse(engine, life, &demand, &bid);
     }
 }
 

@@ -50,7 +50,7 @@ static bool try_members(struct chooser *chooser, const struct member *members, i
     answer.steps += before.steps;
     answer.particular |= before.particular;
     chooser->unsure |= answer.verdict == VERDICT_UNKNOWN;
-    chooser->choice = (struct choice){members, count, answer};
+    chooser->choice = (struct choice){.members = members, .count = count, .answer = answer};
     return answer.verdict == VERDICT_FITS;
 }
 
@@ -233,19 +233,41 @@ struct choice choose(struct searcher *searcher, const struct demand *demand, int
     return chooser.choice;
 }
 
+static struct lack lack_of(struct engine *engine, const struct demand *demand,
+                           const struct member *members, int count)
+{
+    struct bill bill = bill_make(engine, demand, members, count);
+
+    return bill_check(engine, &bill);
+}
+
+/* Where the members differ, the bill is only known once they are chosen. */
+static struct choice choose_within_quota(struct engine *engine, const struct demand *demand,
+                                         int need)
+{
+    struct lack lack = lack_of(engine, demand, demand->ready, need);
+
+    if (!lack.kind || (need < demand->ready_count && !is_of_one_shape(demand))) {
+        struct choice choice = choose(engine->searcher, demand, need, engine->scratch);
+
+        engine->steps += choice.answer.steps;
+        if (choice.answer.verdict == VERDICT_FITS)
+            lack = lack_of(engine, demand, choice.members, choice.count);
+        if (!lack.kind)
+            return choice;
+    }
+    return (struct choice){.answer.missing = 1, .lack = lack};
+}
+
 struct choice choose_if(struct engine *engine, const struct demand *demand)
 {
-    struct choice choice = choose(engine->searcher, demand, demand->need, engine->scratch);
-
-    engine->steps += choice.answer.steps;
-    return choice;
+    return choose_within_quota(engine, demand, demand->need);
 }
 
 struct choice choose_now(struct engine *engine, const struct demand *demand, int need)
 {
-    struct choice choice = choose(engine->searcher, demand, need, engine->scratch);
+    struct choice choice = choose_within_quota(engine, demand, need);
 
-    engine->steps += choice.answer.steps;
     engine->plan.searches++;
     engine->plan.searches_failed += choice.answer.verdict != VERDICT_FITS;
     return choice;

@@ -2,12 +2,13 @@
  * the lowest ranks, and then the other selections, from the smallest pods up. */
 #pragma once
 
-#include "engine/demand.h"
+#include "engine/quota/bill.h"
 
 struct choice {
     const struct member *members; /* If they fit: in the order of the answer's nodes. */
     int count;
     struct answer answer; /* For all selections together. */
+    struct lack lack;     /* If it is quota that says No. */
 };
 
 /* Looks for `need` of the demand's members that fit. The result lives in `arena`. */
@@ -17,6 +18,6 @@ struct choice choose(struct searcher *searcher, const struct demand *demand, int
 /* As choose_now(), for a what-if, which is not counted as an attempt to schedule. */
 struct choice choose_if(struct engine *engine, const struct demand *demand);
 
-/* As choose(), in the cluster as it is and in the scratch arena, counting toward the round's work.
- */
+/* As choose(), within the quota that the members' tabs name, in the cluster as it is and in the
+ * scratch arena, counting toward the round's work. */
 struct choice choose_now(struct engine *engine, const struct demand *demand, int need);

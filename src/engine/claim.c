@@ -2,9 +2,8 @@
 
 #include "base/arena.h"
 #include "base/timestamp.h"
-#include "engine/choose.h"
+#include "engine/bid.h"
 #include "engine/life/life.h"
-
 #include "engine/life/stop.h"
 #include "engine/state.h"
 #include "engine/victims.h"
@@ -122,6 +121,7 @@ static void stake(struct engine *engine, struct life *life, const struct choice 
 
         seats_keep(&life->seats, engine->cluster, life->gang, seat);
     }
+    queues_charge(engine, life);
     life->shortfall.claiming = true;
     if (!life->shortfall.claimed_at)
         life->shortfall.claimed_at = engine->now;
@@ -135,7 +135,7 @@ void claim_drop(struct engine *engine, struct life *life)
     life->shortfall.claiming = false;
 }
 
-bool claim_room(struct engine *engine, struct life *life, const struct demand *demand,
+bool claim_room(struct engine *engine, struct life *life, const struct bid *bid,
                 const struct roster *roster)
 {
     int64_t since = life->shortfall.claimed_at;
@@ -143,7 +143,7 @@ bool claim_room(struct engine *engine, struct life *life, const struct demand *d
     bool claimed = false;
 
     if (!since || engine->now < since + LONGEST_CLAIM) {
-        struct choice choice = gather_rivals(engine, life, demand, roster, &rivals);
+        struct choice choice = gather_rivals(engine, life, &bid->ways[0].demand, roster, &rivals);
 
         claimed = choice.answer.verdict == VERDICT_FITS;
         if (claimed)

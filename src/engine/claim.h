@@ -5,14 +5,14 @@
 
 #include <stdbool.h>
 
-struct demand;
+struct bid;
 struct engine;
 struct life;
 struct roster;
 
-/* Claims room for a demand that does not fit now, releasing no more gangs than it must. Returns
+/* Claims room for a bid that has failed, releasing no more gangs than it must. Returns
  * whether it could; if not, an earlier claim is dropped. */
-bool claim_room(struct engine *engine, struct life *life, const struct demand *demand,
+bool claim_room(struct engine *engine, struct life *life, const struct bid *bid,
                 const struct roster *roster);
 
 /* Drops the gang's claim, if it has one. */

@@ -10,6 +10,8 @@
 #include "engine/life/limit.h"
 #include "engine/life/obey.h"
 #include "engine/order.h"
+#include "engine/outline.h"
+#include "engine/quota/queues.h"
 #include "engine/reserve/promise.h"
 #include "engine/reserve/windows.h"
 #include "engine/state.h"
@@ -55,11 +57,12 @@ static bool has_rank(const struct pod *pod, const struct pod *first)
 }
 
 /* Lists the members, and returns how many have a rank. */
-static int list_members(struct demand *demand, const struct gang *gang, struct arena *arena)
+static int list_members(struct demand *demand, const struct list *all, struct arena *arena)
 {
+    const struct gang *gang = demand->request.gang;
     struct list pods = {
-        .items = arena_copy(arena, gang->pods.items, gang->pods.count, sizeof(void *)),
-        .count = gang->pods.count,
+        .items = arena_copy(arena, all->items, all->count, sizeof(void *)),
+        .count = all->count,
     };
     struct member *anchors = arena_alloc(arena, pods.count, sizeof(*anchors));
     int size =
@@ -255,16 +258,55 @@ static bool has_lost_its_domain(const struct request *request)
            (request->layout.fence_count > 0 || request->layout.fence_label);
 }
 
+static int minimum_for(const struct life *life, enum purpose purpose)
+{
+    return purpose == FOR_ADMISSION ? life->gang->facts.minimum : roster_owed_minimum(life);
+}
+
 static void take_turn(struct demand *demand, const struct engine *engine, const struct life *life,
                       enum purpose purpose)
 {
     struct terms *terms = &demand->terms;
 
     terms->is_growth = purpose == FOR_GROWTH;
+    terms->branch = life->branch;
+    terms->must_own = !life_is_preemptible(life) && purpose != FOR_REPAIR && purpose != FOR_MOVE;
+    terms->meek = life->gang->facts.manners.meek || engine->now < life_rests_until(life);
     order_measure(demand, engine, life);
     demand->request.access = windows_access(engine, terms, engine->now);
     demand->request.access.heeds_bookings =
         purpose != FOR_REPAIR && life != engine->promise.holder && promise_binds(engine, terms);
+}
+
+static void draw_up(struct demand *demand, struct engine *engine, const struct life *life,
+                    const struct roster *roster, enum purpose purpose)
+{
+    const struct gang *gang = life->gang;
+    struct arena *arena = engine->scratch;
+    struct list pods = gang->pods;
+
+    if (demand->is_outline)
+        pods = outline_stand_ins(life->gang, arena);
+    else if (purpose == FOR_MOVE)
+        pods = outline_of_running(life->gang, arena);
+
+    int ranked = list_members(demand, &pods, arena);
+
+    if (demand->is_outline)
+        outline_count_need(demand, &gang->facts.outline, arena);
+    else if (purpose == FOR_MOVE)
+        demand->need = (int)max64(1, demand->ready_count);
+    else
+        count_need(demand, life, roster, minimum_for(life, purpose), arena);
+    if (demand->need > demand->ready_count)
+        demand->obstacle =
+            (struct obstacle){REASON_WAITING_FOR_PODS, "it has no more pods to place"};
+    else if (has_lost_its_domain(&demand->request))
+        demand->obstacle = (struct obstacle){
+            REASON_WAITING_FOR_PODS,
+            "its bound pods are on nodes that have gone, so its required domain is not known"};
+    else if (demand->request.layout.segment_level != NO_LEVEL)
+        demand->obstacle = check_segments(demand, gang, ranked, arena);
 }
 
 struct demand demand_make(struct engine *engine, const struct life *life,
@@ -272,7 +314,6 @@ struct demand demand_make(struct engine *engine, const struct life *life,
 {
     const struct gang *gang = life->gang;
     struct arena *arena = engine->scratch;
-    int minimum = purpose == FOR_ADMISSION ? gang->facts.minimum : roster_owed_minimum(life);
     struct demand demand = {
         .request = {.gang = gang, .shunned = &life->shunned},
         .terms = limit_terms(engine, life, roster),
@@ -281,29 +322,35 @@ struct demand demand_make(struct engine *engine, const struct life *life,
     struct obstacle of_layout =
         layout_resolve(&demand.request.layout, &gang->facts.rules,
                        cluster_topology(engine->cluster), demand.patient_until != 0, arena);
+    struct obstacle of_members = check_members(life, roster, minimum_for(life, purpose), arena);
 
+    demand.is_outline = purpose == FOR_ADMISSION && of_members.reason == REASON_WAITING_FOR_PODS &&
+                        outline_applies(engine, life, roster);
     demand.obstacle = first_of(check_gang(life, roster, arena), of_layout);
-    demand.obstacle = first_of(demand.obstacle, check_members(life, roster, minimum, arena));
+    if (!demand.is_outline)
+        demand.obstacle = first_of(demand.obstacle, of_members);
+    demand.obstacle = first_of(demand.obstacle, queues_check(engine, life, purpose));
     demand.obstacle = first_of(demand.obstacle, obey_hold(engine, life, purpose));
     demand.obstacle = first_of(demand.obstacle, check_time(engine, life));
     demand.obstacle = first_of(demand.obstacle, windows_check(engine, gang));
     demand.obstacle = explain_absence(demand.obstacle, &gang->facts, arena);
-    if (demand.obstacle.reason != REASON_NONE)
-        return demand;
-
-    int ranked = list_members(&demand, gang, arena);
-
-    count_need(&demand, life, roster, minimum, arena);
-    if (demand.need > demand.ready_count)
-        demand.obstacle =
-            (struct obstacle){REASON_WAITING_FOR_PODS, "it has no more pods to place"};
-    else if (has_lost_its_domain(&demand.request))
-        demand.obstacle = (struct obstacle){
-            REASON_WAITING_FOR_PODS,
-            "its bound pods are on nodes that have gone, so its required domain is not known"};
-    else if (demand.request.layout.segment_level != NO_LEVEL)
-        demand.obstacle = check_segments(&demand, gang, ranked, arena);
+    if (demand.obstacle.reason == REASON_NONE)
+        draw_up(&demand, engine, life, roster, purpose);
     if (demand.obstacle.reason == REASON_NONE)
         take_turn(&demand, engine, life, purpose);
     return demand;
+}
+
+struct pod *demand_pod(const struct member *member)
+{
+    return member->pod->facts.gang->pods.items[member->pod->index];
+}
+
+int64_t demand_sum(const struct member *members, int count, const char *resource)
+{
+    int64_t sum = 0;
+
+    for (int i = 0; i < count; i++)
+        sum = add_saturating(sum, amounts_get(&members[i].pod->facts.shape->requests, resource));
+    return sum;
 }

@@ -6,17 +6,22 @@
 #include "model/gang.h"
 #include "model/shape.h"
 
+struct branch;
 struct engine;
 
 enum purpose {
     FOR_ADMISSION, /* The gang's minimum. */
     FOR_REPAIR,    /* The minimum that it was admitted with. */
     FOR_GROWTH,    /* One more pod than it has, or than was planned for it in this round. */
+    FOR_MOVE,      /* Its bound pods, as if they had no nodes. */
 };
 
 /* What decides a gang's turn, and whether it may use room that is held for later. */
 struct terms {
     bool is_growth;
+    const struct branch *branch; /* Its queue, or NULL. */
+    bool must_own;               /* It may not borrow. */
+    bool meek;                   /* It may not preempt, or not for now. */
     int priority;
     struct amount size; /* What it needs of the resource that counts most. */
     int64_t queued;     /* These three make its urgency; see order.h. */
@@ -38,6 +43,7 @@ struct demand {
     size_t role_count;
     struct terms terms;
     int64_t patient_until; /* While its preferred level binds it; else 0. */
+    bool is_outline;       /* The members stand in for pods that do not exist yet. */
 };
 
 /* Returns when a gang on these terms is sure to end if it starts at `start`, or 0. */
@@ -50,3 +56,9 @@ struct demand demand_make(struct engine *engine, const struct life *life,
 /* Returns how many of the first `ready` members make `need` in whole segments, unranked members
  * aside. It may be more than there are. */
 int demand_whole_segments(const struct demand *demand, int need);
+
+/* Returns the pod of a member that is not an outline's. The member itself may have only a copy. */
+struct pod *demand_pod(const struct member *member);
+
+/* Returns what the first `count` members ask for of a resource. */
+int64_t demand_sum(const struct member *members, int count, const char *resource);

@@ -6,6 +6,7 @@
 #include "base/arena.h"
 #include "engine/life/life.h"
 #include "engine/life/suspects.h"
+#include "engine/quota/past.h"
 #include "engine/search/search.h"
 #include "engine/state.h"
 #include "model/cluster.h"
@@ -48,7 +49,7 @@ void engine_destroy(struct engine *engine)
 {
     if (!engine)
         return;
-    promise_drop(engine);
+    queues_drop_tree(engine);
     windows_clear(engine);
     while (map_first(&engine->lives))
         life_destroy(engine, map_value(map_first(&engine->lives)));
@@ -61,6 +62,8 @@ void engine_destroy(struct engine *engine)
     ledger_destroy(engine->empty_ledger);
     list_free(&engine->timers.items);
     list_free(&engine->repairs);
+    list_free(&engine->berthed);
+    map_clear(&engine->queues.pasts, free);
     list_free(&engine->placed);
     list_free(&engine->movables);
     arena_destroy(engine->arena);
@@ -88,6 +91,7 @@ bool engine_has_news(const struct engine *engine)
 
     return engine->has_news || cluster->changed_gangs.count > 0 || !cluster->topology ||
            cluster->window_revision != engine->calendar.window_revision ||
+           cluster->queue_revision != engine->queues.revision ||
            cluster->ledger->revision != engine->seen_revision;
 }
 
@@ -97,6 +101,23 @@ void engine_act(struct engine *engine, struct action action)
                                  engine->plan.action_count + 1, sizeof(action));
     engine->actions[engine->plan.action_count++] = action;
     engine->plan.actions = engine->actions;
+}
+
+void engine_save_figure(struct engine *engine, const char *key, const struct figure *figure)
+{
+    struct action action = {
+        .kind = ACTION_SAVE_FIGURE,
+        .key = arena_strdup(engine->arena, key),
+        .figure = figure ? arena_copy(engine->arena, figure, 1, sizeof(*figure)) : NULL,
+    };
+
+    if (!engine->snapshot)
+        engine_act(engine, action);
+}
+
+void engine_restore_figure(struct engine *engine, const char *key, struct figure figure)
+{
+    past_restore(engine, key, figure);
 }
 
 struct searcher *engine_if_empty(struct engine *engine)

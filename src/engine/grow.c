@@ -1,8 +1,9 @@
 #include "engine/grow.h"
 
-#include "engine/choose.h"
+#include "engine/bid.h"
 #include "engine/life/commit.h"
 #include "engine/life/life.h"
+#include "engine/serve.h"
 #include "engine/state.h"
 #include "model/cluster.h"
 #include "model/ledger.h"
@@ -15,25 +16,7 @@ void grow_later(struct engine *engine, struct life *life)
         line_join(&engine->growing, engine, life, &roster);
 }
 
-/* Returns the choice with the most pods, by bisection, or the No for the fewest. */
-static struct choice choose_most(struct engine *engine, const struct demand *demand)
-{
-    struct choice best = choose_now(engine, demand, demand->need);
-    int too_many = demand->ready_count + 1;
-
-    for (int next = demand->ready_count; best.answer.verdict == VERDICT_FITS && next > best.count;
-         next = (best.count + too_many) / 2) {
-        struct choice choice = choose_now(engine, demand, next);
-
-        if (choice.answer.verdict == VERDICT_FITS)
-            best = choice;
-        else
-            too_many = next;
-    }
-    return best;
-}
-
-static struct choice choose_afresh(struct engine *engine, const struct demand *demand)
+static struct bid bid_afresh(struct engine *engine, const struct demand *demand)
 {
     struct ledger *ledger = engine->cluster->ledger;
     size_t mark = ledger_mark(ledger);
@@ -42,11 +25,12 @@ static struct choice choose_afresh(struct engine *engine, const struct demand *d
         if (demand->ready[i].pod->hold)
             ledger_remove(ledger, demand->ready[i].pod->hold);
     }
+    berth_lift(engine, demand->request.gang->life);
 
-    struct choice choice = choose_most(engine, demand);
+    struct bid bid = bid_for_most(engine, demand);
 
     ledger_undo(ledger, mark);
-    return choice;
+    return bid;
 }
 
 static void grow(struct engine *engine, struct life *life)
@@ -59,12 +43,12 @@ static void grow(struct engine *engine, struct life *life)
         return;
     }
 
-    struct choice choice = choose_afresh(engine, &demand);
+    struct bid bid = bid_afresh(engine, &demand);
 
-    if (choice.answer.verdict == VERDICT_FITS)
-        commit_reserve(engine, life, &choice);
+    if (bid.won)
+        commit_reserve(engine, life, &bid.won->choice);
     else
-        line_refuse(&engine->growing, engine, life, &demand, &choice);
+        line_refuse(&engine->growing, engine, life, &demand, &bid);
 }
 
 void grow_gangs(struct engine *engine)

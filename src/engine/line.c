@@ -3,13 +3,11 @@
 #include <stdlib.h>
 
 #include "base/alloc.h"
-#include "base/arena.h"
 #include "base/buffer.h"
-
-#include "engine/choose.h"
+#include "engine/bid.h"
 #include "engine/life/life.h"
 #include "engine/order.h"
-
+#include "engine/quota/tree.h"
 #include "engine/state.h"
 #include "model/cluster.h"
 
@@ -57,6 +55,11 @@ static void key_demand(struct buffer *key, const struct demand *demand)
 {
     key_layout(key, &demand->request.layout);
     buffer_add_key(key, demand->patient_until != 0);
+    buffer_add_key(key, demand->is_outline);
+    buffer_add_key(key, demand->request.gang->facts.outline.guessed);
+    buffer_add_key_of(key, demand->terms.branch);
+    buffer_add_key(key, demand->terms.must_own);
+    buffer_add_key(key, demand->terms.meek);
     buffer_add_key(key, demand->terms.priority);
     buffer_add_key(key, demand->terms.duration);
     buffer_add_key(key, demand->terms.deadline);
@@ -107,7 +110,7 @@ static struct line *find_line(struct lines *lines, const struct cluster *cluster
     struct buffer key = {0};
 
     if (life->alone || life->impatient || life->shunned.count || life->attempt.fresh ||
-        demand->request.anchor_count)
+        life->gang->facts.pick_count || demand->request.anchor_count)
         return add_line(lines, NULL);
     key_demand(&key, demand);
     key_mounts(&key, &cluster->storage, demand);
@@ -140,6 +143,8 @@ void line_join(struct lines *lines, struct engine *engine, struct life *life,
         return;
     if (demand.patient_until)
         life_wake_by(engine, life, demand.patient_until);
+    if (life_rests_until(life) > engine->now)
+        life_wake_by(engine, life, life_rests_until(life));
     enter(engine, find_line(lines, engine->cluster, life, &demand), life, &demand);
 
     if (life == engine->promise.holder)
@@ -153,85 +158,56 @@ void line_leave(struct life *life)
     life->line = NULL;
 }
 
-void line_refuse(struct lines *lines, struct engine *engine, struct life *life,
-                 const struct demand *demand, const struct choice *choice)
+static bool is_particular(const struct bid *bid)
 {
-    if (choice->answer.particular && life->line->shared) {
+    for (int i = 0; i < bid->count; i++) {
+        if (bid->ways[i].choice.answer.particular)
+            return true;
+    }
+    return false;
+}
+
+void line_refuse(struct lines *lines, struct engine *engine, struct life *life,
+                 const struct demand *demand, const struct bid *bid)
+{
+    if (bid->count == 0) { /* Only a change to the queues can help, and that reviews every gang. */
+        line_leave(life);
+        return;
+    }
+    if (is_particular(bid) && life->line->shared) {
         line_leave(life);
         life->alone = true;
         enter(engine, add_line(lines, NULL), life, demand);
     }
-    refusal_remember(&life->line->refusal, engine->cluster->ledger, demand, choice);
+    refusal_remember(&life->line->refusal, engine->cluster->ledger, bid);
 }
 
-static int compare_heads(const void *first, const void *second)
+int line_compare(const struct line *a, const struct line *b)
 {
-    const struct line *a = first;
-    const struct line *b = second;
-
     int order = order_compare(&a->terms, &b->terms, *a->now);
 
     return order ? order : life_compare(heap_top(&a->lives), heap_top(&b->lives));
 }
 
-static bool is_refused(const struct engine *engine, const struct line *line)
+bool line_is_strict(const struct line *line)
 {
-    const struct refusal *refusal = &line->refusal;
-
-    if (!refusal->heeded_bookings || refusal->shapes.count == 0)
-        return refusal_stands(refusal, engine->cluster->ledger, 0);
-
-    int slack = line->terms.is_growth ? 0 : promise_slack(engine, refusal->shapes.items[0]);
-
-    return promise_binds(engine, &line->terms) &&
-           refusal_stands(refusal, engine->cluster->ledger, slack);
+    return line->terms.branch && line->terms.branch->facts.strict && !line->terms.is_growth;
 }
 
-static bool is_due(const struct engine *engine, const struct line *line, bool ahead_only)
+const struct life *line_blocker(const struct lines *lines, const struct life *life)
 {
-    if (line->lives.items.count == 0)
-        return false;
+    const struct line *first = life->line;
 
-    if ((ahead_only || engine->settings.blocking == BLOCKING_ALL) &&
-        promise_is_before(engine, &line->terms))
-        return false;
-    return !is_refused(engine, line) || promise_is_wanted(engine, line);
-}
-
-static void gather(struct heap *due, const struct lines *lines, const struct engine *engine,
-                   bool ahead_only)
-{
-    due->items.count = 0;
+    if (!first || !line_is_strict(first))
+        return NULL;
     for (size_t i = 0; i < lines->all.count; i++) {
-        struct line *line = lines->all.items[i];
+        const struct line *line = lines->all.items[i];
 
-        if (is_due(engine, line, ahead_only))
-            list_add(&due->items, line);
+        if (line->lives.items.count && line->terms.branch == first->terms.branch &&
+            line_compare(line, first) < 0)
+            first = line;
     }
-    heap_arrange(due);
-}
-
-void lines_serve(struct lines *lines, struct engine *engine, line_server *serve, bool ahead_only)
-{
-    struct heap due = {.order = compare_heads};
-
-    gather(&due, lines, engine, ahead_only);
-    for (struct line *line; !engine->plan.unfinished && (line = heap_pop(&due));) {
-        const struct life *holder = engine->promise.holder;
-
-        if (!is_due(engine, line, ahead_only)) /* Gangs before it have taken what was freed. */
-            continue;
-        engine->plan.unfinished = engine_must_yield(engine);
-        if (engine->plan.unfinished)
-            break;
-        serve(engine, heap_top(&line->lives));
-        arena_reset(engine->scratch);
-        if (engine->promise.holder != holder)
-            gather(&due, lines, engine, ahead_only);
-        else if (is_due(engine, line, ahead_only))
-            heap_push(&due, line);
-    }
-    list_free(&due.items);
+    return heap_top(&first->lives) == life ? NULL : heap_top(&first->lives);
 }
 
 void lines_catch_up(struct lines *lines, struct engine *engine)

@@ -39,9 +39,6 @@ struct lines {
     struct list all;
 };
 
-/* Tries the gang at the head of a line. It leaves the line, or the line gets a refusal. */
-typedef void line_server(struct engine *engine, struct life *life);
-
 /* Puts a life in the line for its demand, unless something other than room is in its way. */
 void line_join(struct lines *lines, struct engine *engine, struct life *life,
                const struct roster *roster);
@@ -51,11 +48,16 @@ void line_leave(struct life *life);
 
 /* Remembers a No for the life's line; or, if it holds for that gang alone, gives it its own. */
 void line_refuse(struct lines *lines, struct engine *engine, struct life *life,
-                 const struct demand *demand, const struct choice *choice);
+                 const struct demand *demand, const struct bid *bid);
 
-/* Serves, in order, every gang whose line has no refusal that stands, or is in want of the promise;
- * until the round must yield. With `ahead_only`, it stops at the promise's holder. */
-void lines_serve(struct lines *lines, struct engine *engine, line_server *serve, bool ahead_only);
+/* Orders two lines that are not empty by their heads. */
+int line_compare(const struct line *a, const struct line *b);
+
+/* Returns whether the line is in a queue where no gang passes a blocked one. */
+bool line_is_strict(const struct line *line);
+
+/* Returns the gang that a life in such a line waits behind, or NULL. It looks at every line. */
+const struct life *line_blocker(const struct lines *lines, const struct life *life);
 
 /* Has every refusal take what was freed in this round into account. */
 void lines_catch_up(struct lines *lines, struct engine *engine);

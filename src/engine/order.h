@@ -1,4 +1,7 @@
-/* The order of waiting gangs: by priority, and then by urgency.
+/* The order of waiting gangs: by their queues, then by priority, and then by urgency.
+ *
+ * Two queues are compared where their paths in the tree part: by priority, then a gang that stays
+ * within its queue's share before one that borrows, then by the lower weighted share.
  *
  * A gang's urgency is its wait multiplied by the square of its GPUs, so that a large gang, for
  * which room comes rarely, soon gets to the front and has room held for it. But the head start that

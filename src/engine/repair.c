@@ -2,7 +2,7 @@
 
 #include "base/arena.h"
 #include "base/number.h"
-#include "engine/choose.h"
+#include "engine/bid.h"
 #include "engine/claim.h"
 #include "engine/grow.h"
 #include "engine/life/commit.h"
@@ -12,25 +12,21 @@
 #include "model/cluster.h"
 #include "model/ledger.h"
 
-/* Looks first around the gang's old seats, and then, since they are only a wish, anywhere. */
-static struct choice choose_near_seats(struct engine *engine, const struct life *life,
-                                       const struct demand *demand)
+static struct bid bid_near_seats(struct engine *engine, const struct life *life,
+                                 const struct demand *demand)
 {
     struct ledger *ledger = engine->cluster->ledger;
     struct list haunts = seats_haunts(&life->seats);
-    struct demand homing = *demand;
     size_t mark = ledger_mark(ledger);
 
     seats_lift(&life->seats, engine->cluster);
-    homing.request.haunts = &haunts;
+    berth_lift(engine, life);
 
-    struct choice choice = choose_now(engine, &homing, demand->need);
+    struct bid bid = bid_near(engine, demand, &haunts);
 
-    if (choice.answer.verdict != VERDICT_FITS && haunts.count > 0)
-        choice = choose_now(engine, demand, demand->need);
     ledger_undo(ledger, mark);
     list_free(&haunts);
-    return choice;
+    return bid;
 }
 
 /* Returns whether a member is terminating on a node that its replacement could then have. */
@@ -75,18 +71,19 @@ static bool try_to_complete(struct engine *engine, struct life *life, const stru
         return false;
     }
 
-    struct choice choice = choose_near_seats(engine, life, &demand);
-    bool would_move = choice.answer.widens || roster->bound == 0;
+    struct bid bid = bid_near_seats(engine, life, &demand);
 
-    if (choice.answer.verdict == VERDICT_FITS) {
+    if (bid.won) {
+        bool would_move = bid.won->choice.answer.widens || roster->bound == 0;
+
         if (!would_move || !life->record.started || !seat_is_coming_free(engine, life->gang))
-            complete(engine, life, &choice);
+            complete(engine, life, &bid.won->choice);
         return true;
     }
 
-    bool claimed = claim_room(engine, life, &demand, roster);
+    bool claimed = bid.count > 0 && claim_room(engine, life, &bid, roster);
 
-    refusal_remember(&life->shortfall.refusal, engine->cluster->ledger, &demand, &choice);
+    refusal_remember(&life->shortfall.refusal, engine->cluster->ledger, &bid);
     return claimed;
 }
 
@@ -103,7 +100,7 @@ static bool is_worth_trying(struct engine *engine, struct life *life, bool other
     /* Room that comes free under the gang's own kept holds does not show as free. */
     if (life->seats.kept.count > 0 && shortfall->refusal.freed_clock != ledger->freed.clock)
         return true;
-    return !refusal_stands(&shortfall->refusal, ledger, 0);
+    return !refusal_stands(&shortfall->refusal, engine, false, 0);
 }
 
 static void repair(struct engine *engine, struct life *life, bool others_changed)

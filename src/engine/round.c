@@ -2,10 +2,13 @@
 #include "base/arena.h"
 #include "base/number.h"
 #include "engine/admit.h"
+#include "engine/arrive.h"
 #include "engine/grow.h"
 #include "engine/life/commit.h"
 #include "engine/life/news.h"
 #include "engine/life/suspects.h"
+#include "engine/quota/past.h"
+#include "engine/quota/shares.h"
 #include "engine/repair.h"
 #include "engine/state.h"
 #include "model/cluster.h"
@@ -36,19 +39,24 @@ const struct plan *engine_round(struct engine *engine, int64_t now)
     begin(engine, now);
     suspects_expire(engine);
     windows_review(engine);
+    queues_follow(engine);
     news_take(engine);
+    shares_update(engine);
+    past_advance(engine);
     promise_check_holder(engine);
     lines_sweep(&engine->waiting);
     lines_sweep(&engine->growing);
     if (!engine->settings.paused) {
         windows_enforce(engine);
         repair_gangs(engine);
+        arrive_gangs(engine);
         admit_gangs(engine);
         grow_gangs(engine);
         commit_placements(engine);
     }
     lines_catch_up(&engine->waiting, engine);
     lines_catch_up(&engine->growing, engine);
+    past_note(engine);
     end(engine);
     return &engine->plan;
 }

@@ -5,6 +5,7 @@
 #include "base/map.h"
 #include "engine/engine.h"
 #include "engine/line.h"
+#include "engine/quota/queues.h"
 #include "engine/reserve/promise.h"
 #include "engine/reserve/windows.h"
 
@@ -24,6 +25,8 @@ struct engine {
     bool repairs_changed;
     struct lines waiting;
     struct lines growing;
+    struct list berthed; /* The lives that wait with room held for them; see life/berth.h. */
+    struct queues queues;
     struct promise promise;
     struct calendar calendar;
     struct list movables; /* The lives that run, and may be stopped at any time. */
@@ -34,6 +37,7 @@ struct engine {
     /* The round. */
     int64_t now;
     int64_t steps;
+    uint64_t reviews;      /* Rises with each, since any may change the lines. */
     bool is_forecast;      /* Each waiting life has its expected start. */
     struct arena *arena;   /* Lasts until the next round. */
     struct arena *scratch; /* Lasts while one gang is dealt with. */
@@ -45,6 +49,9 @@ struct engine {
 
 /* Adds an action to the round's plan. */
 void engine_act(struct engine *engine, struct action action);
+
+/* Asks for a figure to be kept under `key`, or with NULL forgotten. It copies both. */
+void engine_save_figure(struct engine *engine, const char *key, const struct figure *figure);
 
 /* Has every gang reviewed. */
 void engine_touch_all(struct engine *engine);

@@ -6,7 +6,9 @@
 #include "engine/filters/tally.h"
 #include "engine/life/life.h"
 #include "engine/life/roster.h"
+#include "engine/quota/flavors.h"
 #include "engine/search/fit.h"
+#include "engine/state.h"
 #include "model/cluster.h"
 #include "model/ledger.h"
 #include "model/topology.h"
@@ -63,16 +65,16 @@ static bool clash(const struct cluster *cluster, const struct hold *own, const s
            repels(cluster, other, own);
 }
 
-static const char *check_pod(const struct cluster *cluster, const struct pod *pod,
-                             struct arena *arena)
+static const char *check_pod(struct engine *engine, const struct pod *pod, struct arena *arena)
 {
+    const struct cluster *cluster = engine->cluster;
     const struct node *node = pod->hold->node;
     const struct list *holds = &cluster->ledger->accounts[node->id].holds;
     const char *resource = overcommitted_resource(holds, pod->hold);
 
     if (!pod_is_unbound(pod) || pod->facts.obstacle.reason != REASON_NONE)
         return arena_printf(arena, "pod %s is not waiting for a node", pod->facts.name);
-    if (!node_admits(node, pod->facts.shape->rules))
+    if (!node_admits(node, flavors_dress(engine, pod->facts.shape, pod->hold->tab)->rules))
         return arena_printf(arena, "pod %s may not go on node %s", pod->facts.name, node->name);
     if (resource)
         return arena_printf(arena, "node %s has too little %s", node->name, resource);
@@ -132,8 +134,9 @@ static const char *check_place(const struct topology *topology, const struct gan
     return NULL;
 }
 
-const char *verify_placement(struct cluster *cluster, const struct life *life, struct arena *arena)
+const char *verify_placement(struct engine *engine, const struct life *life, struct arena *arena)
 {
+    struct cluster *cluster = engine->cluster;
     const struct gang *gang = life->gang;
     const struct pod *first = NULL;
     const char *fault = gang->facts.obstacle.reason != REASON_NONE ? "it may not start"
@@ -145,7 +148,7 @@ const char *verify_placement(struct cluster *cluster, const struct life *life, s
         if (!is_planned(pod))
             continue;
         first = first ? first : pod;
-        fault = check_pod(cluster, pod, arena);
+        fault = check_pod(engine, pod, arena);
         if (!fault)
             fault = check_place(cluster_topology(cluster), &gang->facts.rules, first, pod, arena);
     }

@@ -3,9 +3,9 @@
 #pragma once
 
 struct arena;
-struct cluster;
+struct engine;
 struct life;
 
 /* Checks the room that is planned for a gang's members, in the cluster as it is now. Returns NULL
  * if it is sound, and else what is wrong, in `arena`. */
-const char *verify_placement(struct cluster *cluster, const struct life *life, struct arena *arena);
+const char *verify_placement(struct engine *engine, const struct life *life, struct arena *arena);

@@ -69,6 +69,8 @@ static void update_hold(struct cluster *cluster, struct pod *pod, bool renewed)
         ledger_set_until(cluster->ledger, old, wanted.until);
         return;
     }
+    if (old && old->gang == wanted.gang)
+        wanted.tab = old->tab;
     pod->hold = wanted.node ? ledger_add(cluster->ledger, &wanted) : NULL;
     if (old)
         ledger_remove(cluster->ledger, old);

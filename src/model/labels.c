@@ -77,6 +77,15 @@ bool labels_equal(const struct labels *a, const struct labels *b)
     return true;
 }
 
+bool labels_include(const struct labels *all, const struct labels *some)
+{
+    for (size_t i = 0; i < some->count; i++) {
+        if (labels_get(all, some->items[i].key) != some->items[i].value)
+            return false;
+    }
+    return true;
+}
+
 bool label_number(const char *value, int64_t *number)
 {
     char *end;

@@ -58,6 +58,9 @@ const char *labels_find(const struct labels *labels, const char *key);
 /* Returns whether two sets hold the same labels. */
 bool labels_equal(const struct labels *a, const struct labels *b);
 
+/* Returns whether `all` has each label of `some`. */
+bool labels_include(const struct labels *all, const struct labels *some);
+
 /* Reads a label's value as an integer. Returns false if it is none, or is NULL. */
 bool label_number(const char *value, int64_t *number);
 

@@ -8,6 +8,10 @@
 #include "base/intern.h"
 #include "base/number.h"
 #include "model/cluster.h"
+#include "model/purse.h"
+
+/* The most that one node adds to a column's sum, which therefore cannot overflow. */
+#define SPARE_MAX (INT64_C(1) << 45)
 
 struct undo {
     struct hold *hold;
@@ -39,6 +43,22 @@ int64_t ledger_free(const struct ledger *ledger, const struct node *node, const 
     return column ? column->free[node->id] : 0;
 }
 
+int64_t ledger_spare(const struct ledger *ledger, const char *resource)
+{
+    const struct column *column = find_column(ledger, resource);
+
+    return column ? column->spare : 0;
+}
+
+static void set_free(const struct ledger *ledger, struct column *column, size_t id, int64_t left)
+{
+    if (ledger->accounts[id].in_service) {
+        column->spare +=
+            min64(max64(left, 0), SPARE_MAX) - min64(max64(column->free[id], 0), SPARE_MAX);
+    }
+    column->free[id] = left;
+}
+
 /* Works out one cell from scratch. What a node offers stays below a request that overflowed. */
 static void recount(const struct ledger *ledger, struct column *column, const struct node *node)
 {
@@ -50,7 +70,7 @@ static void recount(const struct ledger *ledger, struct column *column, const st
 
         left = add_saturating(left, -amounts_get(&hold->shape->requests, column->resource));
     }
-    column->free[node->id] = left;
+    set_free(ledger, column, node->id, left);
 }
 
 static void add_column(struct ledger *ledger, const char *resource)
@@ -88,6 +108,9 @@ void ledger_follow_node(struct ledger *ledger, const struct node *node)
         if (!find_column(ledger, node->facts.allocatable.items[i].resource))
             add_column(ledger, node->facts.allocatable.items[i].resource);
     }
+    for (size_t i = 0; i < ledger->columns.count; i++)
+        set_free(ledger, ledger->columns.items[i], node->id, 0);
+    ledger->accounts[node->id].in_service = node_is_in_service(node);
     for (size_t i = 0; i < ledger->columns.count; i++)
         recount(ledger, ledger->columns.items[i], node);
     recency_touch(&ledger->touched, node->id);
@@ -183,8 +206,10 @@ static void count_hold(struct ledger *ledger, const struct hold *hold, int sign)
         if (column && column->free[id] == INT64_MIN) /* It saturated, and lost the true sum. */
             recount(ledger, column, hold->node);
         else if (column)
-            column->free[id] = add_saturating(column->free[id], -sign * requests->items[i].value);
+            set_free(ledger, column, id,
+                     add_saturating(column->free[id], -sign * requests->items[i].value));
     }
+    tab_use(hold->tab, hold->shape, sign);
     account->exclusive_holds += hold->exclusive ? sign : 0;
     account->port_holds += hold->shape->port_count ? sign : 0;
     account->job_holds += hold_is_of_a_job(hold) ? sign : 0;
@@ -197,6 +222,7 @@ static void attach(struct ledger *ledger, struct hold *hold)
 {
     if (hold->kind == HOLD_BOOKED) {
         list_add(&ledger->accounts[hold->node->id].booked, hold);
+        tab_book(hold->tab, hold->shape, +1);
         recency_touch(&ledger->touched, hold->node->id);
         return;
     }
@@ -215,6 +241,7 @@ static void detach(struct ledger *ledger, const struct hold *hold)
 {
     if (hold->kind == HOLD_BOOKED) {
         list_remove(&ledger->accounts[hold->node->id].booked, hold);
+        tab_book(hold->tab, hold->shape, -1);
         recency_touch(&ledger->touched, hold->node->id);
         return;
     }
@@ -283,6 +310,23 @@ void ledger_set_kind(struct ledger *ledger, struct hold *hold, enum hold_kind ki
     if (kind == HOLD_TERMINATING && hold->kind != kind)
         ledger->revision++;
     hold->kind = kind;
+}
+
+bool ledger_has(const struct ledger *ledger, const struct hold *hold)
+{
+    return hold->index < ledger->entry_count && ledger->entries[hold->index].hold == hold;
+}
+
+void ledger_set_tab(struct hold *hold, const struct tab *tab)
+{
+    void (*count)(const struct tab *, const struct shape *, int) =
+        hold->kind == HOLD_BOOKED ? tab_book : tab_use;
+
+    if (tab == hold->tab)
+        return;
+    count(hold->tab, hold->shape, -1);
+    count(tab, hold->shape, +1);
+    hold->tab = tab;
 }
 
 /* A change of time moves room between before and after a booking's start. */

@@ -14,6 +14,7 @@ struct cluster;
 struct gang;
 struct node;
 struct pod;
+struct tab;
 
 enum hold_kind {
     HOLD_BOUND,
@@ -31,6 +32,7 @@ struct hold {
     const struct pod *pod;   /* NULL for HOLD_KEPT and HOLD_BOOKED. */
     const struct gang *gang; /* NULL for a pod that is in no gang. */
     bool exclusive;          /* No other gang may join it on its node. */
+    const struct tab *tab;   /* The quota that it is charged to, or NULL. */
 
     int64_t from;  /* Of HOLD_BOOKED: holds that end by then are not in its way. */
     int64_t until; /* When it is sure to end, or 0 if that is not known. */
@@ -45,6 +47,7 @@ struct hold {
 struct column {
     const char *resource;
     int64_t *free;
+    int64_t spare; /* The sum over the nodes that are in service, and not overcommitted. */
 };
 
 /* What is held on one node. */
@@ -54,6 +57,7 @@ struct account {
     int exclusive_holds;
     int port_holds;
     int job_holds; /* Those of gangs, and of other pods that use accelerators. */
+    bool in_service;
 };
 
 /* A hold beside the digest of its pod's labels, so that a scan for some labels stays in cache. */
@@ -110,6 +114,12 @@ void ledger_remove(struct ledger *ledger, struct hold *hold);
 /* Changes what a hold is for, which frees nothing. An undo does not take this back. */
 void ledger_set_kind(struct ledger *ledger, struct hold *hold, enum hold_kind kind);
 
+/* Returns whether a hold is in the ledger, and not removed under a mark that is still open. */
+bool ledger_has(const struct ledger *ledger, const struct hold *hold);
+
+/* Changes what a hold is charged to. An undo does not take this back. */
+void ledger_set_tab(struct hold *hold, const struct tab *tab);
+
 /* Changes when a hold ends. An undo does not take this back. */
 void ledger_set_until(struct ledger *ledger, struct hold *hold, int64_t until);
 
@@ -130,3 +140,6 @@ const int64_t *ledger_column(const struct ledger *ledger, const char *resource);
 
 /* Returns how much of the interned `resource` is free on a node. */
 int64_t ledger_free(const struct ledger *ledger, const struct node *node, const char *resource);
+
+/* Returns how much of the interned `resource` is free on all nodes that are in service. */
+int64_t ledger_spare(const struct ledger *ledger, const char *resource);

@@ -1,5 +1,10 @@
 #include "model/node.h"
 
+#include <string.h>
+
+/* Begins the keys of the taints for a cordon, and for a node that is unwell. */
+#define CONDITION_TAINTS "node.kubernetes.io/"
+
 /* One untolerated PreferNoSchedule taint outweighs the strongest preferred term. */
 enum {
     SOFT_TAINT_WEIGHT = 150
@@ -25,6 +30,15 @@ bool node_facts_equal(const struct node_facts *a, const struct node_facts *b)
     }
     return labels_equal(&a->labels, &b->labels) &&
            amounts_equal(&a->allocatable, &b->allocatable) && node_places_equal(a, b);
+}
+
+bool node_is_in_service(const struct node *node)
+{
+    for (size_t i = 0; i < node->facts.taint_count; i++) {
+        if (strncmp(node->facts.taints[i].key, CONDITION_TAINTS, strlen(CONDITION_TAINTS)) == 0)
+            return false;
+    }
+    return node->present && !node->facts.unreachable && !node->facts.ending;
 }
 
 static bool tolerates(const struct toleration *toleration, const struct taint *taint)

@@ -44,6 +44,9 @@ bool node_places_equal(const struct node_facts *a, const struct node_facts *b);
 /* Returns whether the engine would treat two sets of facts alike. */
 bool node_facts_equal(const struct node_facts *a, const struct node_facts *b);
 
+/* Returns whether the node counts toward the cluster's capacity: it is there, ready and open. */
+bool node_is_in_service(const struct node *node);
+
 /* Returns whether a pod with these rules tolerates the taint. */
 bool taint_is_tolerated(const struct taint *taint, const struct node_rules *rules);
 

@@ -62,6 +62,8 @@ struct pod {
     bool eviction_asked;
     bool removal_asked;
     bool refusal_counted;
+    bool doomed;      /* It is evicted once the notice that its gang has is up. */
+    int64_t asked_at; /* The time of the checkpoint that it was last asked for, or 0. */
 };
 
 /* Returns whether the engine would treat two sets of facts alike. */

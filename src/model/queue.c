@@ -74,24 +74,3 @@ bool queue_facts_equal(const struct queue_facts *a, const struct queue_facts *b)
            a->flavoring.shuns_borrowing == b->flavoring.shuns_borrowing &&
            a->flavoring.preempts_first == b->flavoring.preempts_first;
 }
-
-static bool tolerations_equal(const struct toleration *a, const struct toleration *b)
-{
-    return a->key == b->key && a->match == b->match && a->value == b->value &&
-           a->effect == b->effect;
-}
-
-bool flavor_facts_equal(const struct flavor_facts *a, const struct flavor_facts *b)
-{
-    if (a->toleration_count != b->toleration_count || a->taint_count != b->taint_count)
-        return false;
-    for (size_t i = 0; i < a->toleration_count; i++) {
-        if (!tolerations_equal(&a->tolerations[i], &b->tolerations[i]))
-            return false;
-    }
-    for (size_t i = 0; i < a->taint_count; i++) {
-        if (!taints_equal(&a->taints[i], &b->taints[i]))
-            return false;
-    }
-    return labels_equal(&a->labels, &b->labels);
-}

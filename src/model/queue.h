@@ -2,7 +2,7 @@
  * Cohorts are all this. Every string here is interned. */
 #pragma once
 
-#include "model/shape.h"
+#include "model/flavor.h"
 
 /* The key of the queue of gangs that name none. It exists even if nobody describes it. */
 #define QUEUE_DEFAULT "default"
@@ -30,15 +30,6 @@ struct flavor_group {
     size_t resource_count;
     const char *const *flavors;
     size_t flavor_count;
-};
-
-/* A kind of node. */
-struct flavor_facts {
-    struct labels labels;                 /* Its nodes have all of these. */
-    const struct toleration *tolerations; /* Pods that get it have these as well as their own. */
-    size_t toleration_count;
-    const struct taint *taints; /* A pod must tolerate these to get it. */
-    size_t taint_count;
 };
 
 /* Whose gangs may be evicted, by their priority against the preemptor's. */
@@ -110,6 +101,3 @@ struct quota quota_unset(const char *flavor, const char *resource);
 
 /* Returns whether the engine would treat two sets of facts alike. */
 bool queue_facts_equal(const struct queue_facts *a, const struct queue_facts *b);
-
-/* Likewise. */
-bool flavor_facts_equal(const struct flavor_facts *a, const struct flavor_facts *b);

@@ -185,6 +185,11 @@ int64_t amounts_get(const struct amounts *amounts, const char *resource)
     return 0;
 }
 
+int64_t shape_gpus(const struct shape *shape)
+{
+    return shape->accelerator ? amounts_get(&shape->requests, shape->accelerator) : 0;
+}
+
 bool amounts_equal(const struct amounts *a, const struct amounts *b)
 {
     if (a->count != b->count)

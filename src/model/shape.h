@@ -150,6 +150,9 @@ bool taints_equal(const struct taint *a, const struct taint *b);
 /* Returns the amount of the interned `resource`, or 0. */
 int64_t amounts_get(const struct amounts *amounts, const char *resource);
 
+/* Returns how many accelerators a shape asks for. */
+int64_t shape_gpus(const struct shape *shape);
+
 /* Returns whether two lists hold the same amounts. */
 bool amounts_equal(const struct amounts *a, const struct amounts *b);
 

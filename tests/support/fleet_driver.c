@@ -42,7 +42,8 @@ static void write_action(struct buffer *out, const struct action *action)
         [ACTION_REJECTED] = "rejected",   [ACTION_ENDING] = "ending",
     };
 
-    if (action->kind == ACTION_SAVE)
+    if (action->kind == ACTION_SAVE || action->kind == ACTION_SAVE_FIGURE ||
+        action->kind == ACTION_ADMISSION)
         return;
     buffer_printf(out, "%s%s ", out->length ? ", " : "", verbs[action->kind]);
     if (action->pod)

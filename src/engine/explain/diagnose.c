@@ -8,9 +8,15 @@
 #include "engine/explain/volumes.h"
 #include "engine/layout.h"
 #include "engine/life/life.h"
+#include "engine/quota/flavors.h"
 #include "engine/state.h"
 #include "model/cluster.h"
 #include "model/ledger.h"
+
+/* No more flavors are named once a message is this long. */
+enum {
+    LACKS_TEXT_MAX = 400
+};
 
 /* Returns the obstacle if the demand would not fit even with only the gang's own pods there. */
 static struct obstacle check_empty_cluster(struct engine *engine, struct demand demand)
@@ -69,7 +75,8 @@ static struct obstacle check_now(struct engine *engine, const struct life *life,
 static bool fits_with(struct engine *engine, struct demand demand, struct access access)
 {
     demand.request.access = access;
-    return choose_if(engine, &demand).answer.verdict == VERDICT_FITS;
+    return choose(engine->searcher, &demand, demand.need, engine->scratch).answer.verdict ==
+           VERDICT_FITS;
 }
 
 static const char *held_for_holder(struct engine *engine)
@@ -103,8 +110,8 @@ static struct obstacle check_held_room(struct engine *engine, const struct deman
     return (struct obstacle){REASON_RESERVED, windows_describe(engine, access.barred)};
 }
 
-struct obstacle diagnose(struct engine *engine, const struct life *life,
-                         const struct demand *demand)
+static struct obstacle diagnose_room(struct engine *engine, const struct life *life,
+                                     const struct demand *demand)
 {
     struct demand plain = *demand;
 
@@ -121,13 +128,60 @@ struct obstacle diagnose(struct engine *engine, const struct life *life,
         found = check_empty_cluster(engine, plain);
     if (found.reason == REASON_NONE)
         found = check_held_room(engine, &plain, demand->request.access);
-    if (found.reason != REASON_NONE)
-        return found;
+    if (found.reason == REASON_NONE)
+        found = check_now(engine, life, &plain, demand->patient_until != 0);
+    return found;
+}
 
+/* Adds to `lacks` what a variant lacks in quota, and returns whether it lacks any. */
+static bool lacks_quota(struct engine *engine, struct demand variant, struct buffer *lacks)
+{
+    variant.request.any_will_do = true;
+
+    struct lack lack = variant.terms.branch ? choose_if(engine, &variant).lack : (struct lack){0};
+
+    if (lack.kind && lacks->length < LACKS_TEXT_MAX) {
+        buffer_add(lacks, lacks->length ? "; or " : "");
+        lack_write(lacks, &lack);
+    }
+    return lack.kind != LACK_NONE;
+}
+
+/* Of the variants that have quota, the one that is nearest to starting says why the gang waits. */
+static struct obstacle diagnose_menu(struct engine *engine, const struct life *life,
+                                     const struct menu *menu)
+{
+    struct obstacle best = {REASON_QUOTA_EXCEEDED, menu->why};
+    struct buffer lacks = {0};
+
+    for (int i = 0; i < menu->count && best.reason != REASON_NONE; i++) {
+        struct demand variant = menu_variant(engine, menu, i);
+
+        if (lacks_quota(engine, variant, &lacks))
+            continue;
+
+        struct obstacle found = diagnose_room(engine, life, &variant);
+
+        if (best.reason <= REASON_NEVER_FITS || found.reason == REASON_NONE)
+            best = found;
+    }
+    if (!best.message)
+        best.message = buffer_finish(&lacks, engine->scratch);
+    buffer_free(&lacks);
+    return best;
+}
+
+struct obstacle diagnose(struct engine *engine, const struct life *life,
+                         const struct demand *demand)
+{
+    struct menu menu = menu_make(engine, life, demand);
     size_t mark = ledger_mark(engine->cluster->ledger);
 
     seats_lift(&life->seats, engine->cluster);
-    found = check_now(engine, life, &plain, demand->patient_until != 0);
+    berth_lift(engine, life);
+
+    struct obstacle found = diagnose_menu(engine, life, &menu);
+
     ledger_undo(engine->cluster->ledger, mark);
     return found;
 }

@@ -4,10 +4,12 @@
 #include "base/alloc.h"
 #include "base/arena.h"
 #include "base/buffer.h"
+#include "base/number.h"
 #include "base/timestamp.h"
 #include "engine/explain/diagnose.h"
 #include "engine/explain/span.h"
 #include "engine/life/life.h"
+#include "engine/quota/tree.h"
 #include "engine/state.h"
 #include "model/cluster.h"
 #include "model/ledger.h"
@@ -27,7 +29,8 @@ static struct obstacle diagnose_in_line(struct engine *engine, const struct life
     struct line *line = life->line;
     uint64_t revision = engine->cluster->ledger->revision;
 
-    if (!line || !line->refusal.shapes.count || life == engine->promise.holder)
+    if (!line || !(refusal_is_known(&line->refusal) || line_is_strict(line)) ||
+        life == engine->promise.holder)
         return diagnose(engine, life, demand);
     if (!line->message || line->explained_revision != revision) {
         struct obstacle found = diagnose(engine, life, demand);
@@ -40,17 +43,49 @@ static struct obstacle diagnose_in_line(struct engine *engine, const struct life
     return (struct obstacle){line->reason, line->message};
 }
 
+static struct obstacle heed_blocker(struct engine *engine, const struct life *life,
+                                    struct obstacle own)
+{
+    const struct life *blocker = line_blocker(&engine->waiting, life);
+
+    if (!blocker || own.reason == REASON_QUOTA_EXCEEDED)
+        return own;
+
+    const struct gang_facts *facts = &blocker->gang->facts;
+
+    return (struct obstacle){
+        REASON_QUEUED, arena_printf(engine->scratch, "it waits behind %s/%s, since %s is strict",
+                                    facts->namespace, facts->name, life->branch->facts.title)};
+}
+
+static enum reason write_grant(struct buffer *out, const struct engine *engine,
+                               const struct life *life, const struct roster *roster)
+{
+    buffer_printf(
+        out, "it is let in, and has %d of the %d pods that it needs; their room is held until ",
+        roster->ready + roster->hindered, life->gang->facts.minimum);
+    timestamp_write(out, add_saturating(life->record.granted, engine->settings.ready_timeout));
+    return REASON_WAITING_FOR_PODS;
+}
+
 /* Appends why the gang's unbound pods wait, and returns the reason. */
 static enum reason write_wait(struct buffer *out, struct engine *engine, const struct life *life,
                               const struct roster *roster)
 {
     struct demand demand = demand_make(engine, life, roster, purpose_of(life));
     struct obstacle obstacle = demand.obstacle;
+    bool is_guess = demand.is_outline && life->gang->facts.outline.guessed;
 
+    if (demand.is_outline && berth_is_granted(engine, life))
+        return write_grant(out, engine, life, roster);
+    if (is_guess) {
+        buffer_printf(out, "it has %d of the %d pods that it needs, and is not let in yet: ",
+                      roster->ready + roster->hindered, life->gang->facts.minimum);
+    }
     if (life->state == GANG_RUNNING && roster->ready == 0 && roster->worst)
         obstacle = roster->worst->facts.obstacle;
     else if (obstacle.reason == REASON_NONE)
-        obstacle = diagnose_in_line(engine, life, &demand);
+        obstacle = heed_blocker(engine, life, diagnose_in_line(engine, life, &demand));
     buffer_add(out, obstacle.message);
     if (obstacle.reason == REASON_WAITING_FOR_TOPOLOGY) {
         buffer_add(out, " until ");
@@ -58,6 +93,8 @@ static enum reason write_wait(struct buffer *out, struct engine *engine, const s
     }
     if (life->shunned.count && life->setback)
         buffer_printf(out, "; %s", life->setback);
+    if (is_guess && (obstacle.reason == REASON_NONE || obstacle.reason > REASON_WAITING_FOR_PODS))
+        return REASON_WAITING_FOR_PODS;
     return obstacle.reason;
 }
 

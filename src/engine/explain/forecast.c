@@ -155,7 +155,8 @@ static void forecast(struct engine *engine)
 
     for (size_t i = 0; i < lives.count; i++) {
         struct life *life = lives.items[i];
-        bool is_promised = life == engine->promise.holder && engine->promise.start != TIME_NEVER;
+        bool is_promised = life == engine->promise.holder && engine->promise.start != TIME_NEVER &&
+                           !engine->promise.is_capped;
         struct pool *pool = pool_of(engine, &pools, life->line->terms.size.resource);
         int64_t time = play(engine, pool, life, is_promised ? engine->promise.start : 0);
 

@@ -57,6 +57,8 @@ void commit_reserve(struct engine *engine, struct life *life, const struct choic
     struct gang *gang = life->gang;
 
     line_leave(life);
+    berth_leave(engine, life);
+    berth_hand_over(engine, life, choice);
     if (life->attempt.fresh)
         commit_drop_holds(engine, life, false);
     else
@@ -66,13 +68,14 @@ void commit_reserve(struct engine *engine, struct life *life, const struct choic
         promise_drop(engine);
     limit_begin(engine, life);
     for (int i = 0; i < choice->count; i++) {
-        struct pod *pod = choice->members[i].pod;
+        struct pod *pod = demand_pod(&choice->members[i]);
         struct hold hold = {
             .kind = HOLD_PREPARING,
             .node = choice->answer.nodes[i],
             .shape = pod->facts.shape,
             .pod = pod,
             .gang = gang,
+            .tab = choice->members[i].tab,
             .until = gang->ends_at,
             .exclusive = gang->facts.rules.exclusive,
         };
@@ -111,12 +114,13 @@ void commit_placements(struct engine *engine)
         if (life->attempt.planned == 0)
             continue;
 
-        const char *fault = verify_placement(engine->cluster, life, engine->arena);
+        const char *fault = verify_placement(engine, life, engine->arena);
 
         if (fault)
             reject(engine, life, fault);
         else
             engine_act(engine, (struct action){.kind = ACTION_PREPARE, .gang = life->gang});
+        review_admission(engine, life);
     }
     engine->placed.count = 0;
 }
@@ -147,7 +151,7 @@ static bool still_holds(struct engine *engine, const struct life *life)
 {
     return !engine->settings.paused && life->attempt.planned_minimum == life->gang->facts.minimum &&
            life->attempt.planned == roster_take(life, engine->now).preparing &&
-           !verify_placement(engine->cluster, life, engine->scratch);
+           !verify_placement(engine, life, engine->scratch);
 }
 
 /* A gang whose time is up is rolled back before it tries a node that refused it. */

@@ -4,15 +4,18 @@
 
 #include "base/alloc.h"
 #include "base/arena.h"
+#include "base/intern.h"
 #include "base/number.h"
 #include "base/text.h"
 #include "base/timestamp.h"
 #include "engine/life/commit.h"
+#include "engine/quota/tree.h"
 #include "engine/state.h"
 #include "model/cluster.h"
 
 #define LONGEST_FIRST_BACK_OFF MINUTE
 #define LONGEST_BACK_OFF (15 * MINUTE)
+#define REST_AFTER_EVICTION (10 * MINUTE)
 
 int life_compare(const void *a, const void *b)
 {
@@ -65,6 +68,10 @@ void life_destroy(struct engine *engine, struct life *life)
     life_sleep(engine, life);
     life_start_over(engine, life);
     life_forgive_nodes(engine, life);
+    berth_release(engine, life);
+    queues_set_working(engine, life, false);
+    life_set_record(engine, &life->record, (struct gang_record){0});
+    life_set_record(engine, &life->saved, (struct gang_record){0});
     if (life->gang) {
         commit_drop_holds(engine, life, true);
         cluster_retime_gang(engine->cluster, life->gang, 0);
@@ -86,6 +93,7 @@ void life_withdraw(struct engine *engine, struct life *life)
         engine->repairs_changed = true;
     }
     life->in_repair = false;
+    berth_leave(engine, life);
     if (life->is_movable) {
         struct life *moved = list_swap_out(&engine->movables, life->movable_index);
 
@@ -115,15 +123,26 @@ static bool records_equal(const struct gang_record *a, const struct gang_record 
 {
     return a->admitted == b->admitted && a->succeeded == b->succeeded &&
            a->failures == b->failures && a->queued == b->queued && a->started == b->started &&
-           a->retry_at == b->retry_at && a->limit == b->limit && a->ended == b->ended;
+           a->retry_at == b->retry_at && a->limit == b->limit && a->ended == b->ended &&
+           a->granted == b->granted && a->claimed == b->claimed && a->asked == b->asked &&
+           a->evicted == b->evicted && a->stopping == b->stopping && a->cause == b->cause &&
+           a->preemptible == b->preemptible && a->movable == b->movable && a->queue == b->queue;
 }
 
-/* A gang of one cannot be partly bound, so its pod says all, unless it was set back or has a limit.
- */
+void life_set_record(struct engine *engine, struct gang_record *record, struct gang_record value)
+{
+    value.queue = strings_hold(engine->cluster->strings, value.queue);
+    strings_drop(record->queue);
+    *record = value;
+}
+
+/* A gang of one cannot be partly bound, so its pod says all, unless more has happened to it. */
 static bool is_worth_keeping(const struct life *life)
 {
-    return life->record.queued || life->record.failures || life->record.limit ||
-           (life->gang && life->gang->facts.minimum > 1);
+    const struct gang_record *record = &life->record;
+
+    return record->queued || record->failures || record->limit || record->granted ||
+           record->claimed || record->asked || (life->gang && life->gang->facts.minimum > 1);
 }
 
 void life_save(struct engine *engine, struct life *life)
@@ -133,15 +152,37 @@ void life_save(struct engine *engine, struct life *life)
 
     if (engine->snapshot || records_equal(record, &life->saved))
         return;
-    life->saved = *record;
+    life_set_record(engine, &life->saved, *record);
+
+    struct gang_record *copy = arena_copy(engine->arena, record, 1, sizeof(*record));
+
+    copy->queue = arena_strdup(engine->arena, record->queue);
     engine_act(engine, (struct action){
                            .kind = ACTION_SAVE,
                            .gang = life->gang,
                            .key = arena_strdup(engine->arena, life->key),
-                           .record = records_equal(record, &none)
-                                         ? NULL
-                                         : arena_copy(engine->arena, record, 1, sizeof(none)),
+                           .record = records_equal(record, &none) ? NULL : copy,
                        });
+}
+
+void life_freeze(struct engine *engine, struct life *life)
+{
+    const struct gang_facts *facts = &life->gang->facts;
+
+    life->record.preemptible |= !facts->manners.unpreemptible;
+    life->record.movable |= facts->timing.movable;
+    if (!life->record.queue && life->branch)
+        life->record.queue = strings_hold(engine->cluster->strings, life->branch->key);
+}
+
+bool life_is_preemptible(const struct life *life)
+{
+    return life->record.preemptible || !life->gang->facts.manners.unpreemptible;
+}
+
+int64_t life_rests_until(const struct life *life)
+{
+    return life->record.evicted ? add_saturating(life->record.evicted, REST_AFTER_EVICTION) : 0;
 }
 
 void life_set_back(struct life *life, const char *why)
@@ -162,12 +203,18 @@ void life_forgive_nodes(struct engine *engine, struct life *life)
 
 void life_start_over(struct engine *engine, struct life *life)
 {
+    if (life->record.started || life->record.admitted)
+        berth_forget(engine, life);
     seats_clear(&life->seats, engine->cluster);
     refusal_forget(&life->shortfall.refusal);
     life->shortfall = (struct shortfall){0};
     life->record.admitted = 0;
     life->record.started = 0;
     life->record.limit = 0;
+    life->record.preemptible = false;
+    life->record.movable = false;
+    strings_drop(life->record.queue);
+    life->record.queue = NULL;
     life->warned_of_end = false;
     life->whole_since = 0;
 }

@@ -3,10 +3,13 @@
 
 #include "base/heap.h"
 #include "base/map.h"
+#include "engine/admission.h"
 #include "engine/engine.h"
+#include "engine/life/berth.h"
 #include "engine/life/seats.h"
 #include "engine/refusal.h"
 
+struct branch;
 struct line;
 
 /* Where a gang stands in the order. It is a copy, so that it cannot change under a heap. */
@@ -57,7 +60,9 @@ struct life {
     struct line *line;
     size_t line_index;
     bool in_repair;
-    bool is_movable; /* It is among the engine's movables, at this index. */
+    struct branch *branch; /* Its queue; NULL if nobody describes any, or its own is missing. */
+    bool is_working;       /* It counts among the branch's workers. */
+    bool is_movable;       /* It is among the engine's movables, at this index. */
     size_t movable_index;
     bool alone;     /* What was found for gangs like it does not hold for it. */
     bool impatient; /* No domain of its preferred level could ever hold it. */
@@ -65,6 +70,8 @@ struct life {
     struct attempt attempt;
     struct shortfall shortfall;
     struct seats seats;
+    struct berth berth;
+    enum admission_state admission;
     int64_t whole_since;
     bool warned_of_end;
     struct expected_start expected; /* While the engine `is_forecast`, if it is in line. */
@@ -88,7 +95,7 @@ struct life *life_get(struct engine *engine, const char *key);
 /* Gives back all room that the life holds, and frees it. */
 void life_destroy(struct engine *engine, struct life *life);
 
-/* Takes the life out of its line, and off the repairs and the movables. */
+/* Takes the life out of its line, and off every other list that a round goes through. */
 void life_withdraw(struct engine *engine, struct life *life);
 
 /* Has the life reviewed at `time`, unless it is to be sooner. */
@@ -99,6 +106,18 @@ void life_sleep(struct engine *engine, struct life *life);
 
 /* Asks for its record to be kept, if that has changed and is worth keeping. */
 void life_save(struct engine *engine, struct life *life);
+
+/* Replaces one of the life's records, and holds the strings of the new one. */
+void life_set_record(struct engine *engine, struct gang_record *record, struct gang_record value);
+
+/* Notes what a gang that has nodes runs as, which its owner cannot take back. */
+void life_freeze(struct engine *engine, struct life *life);
+
+/* Returns whether the gang says that it may be preempted, or said so when it started. */
+bool life_is_preemptible(const struct life *life);
+
+/* Returns the time before which a gang that was evicted evicts nobody, or 0. */
+int64_t life_rests_until(const struct life *life);
 
 /* Remembers, for messages, why its attempt failed. */
 void life_set_back(struct life *life, const char *why);

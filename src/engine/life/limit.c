@@ -51,9 +51,12 @@ static int64_t end_if_started(const struct engine *engine, const struct life *li
                         deadline_of(engine, life->gang));
 }
 
-static bool is_movable(const struct life *life, const struct roster *roster)
+static bool is_movable(const struct engine *engine, const struct life *life,
+                       const struct roster *roster)
 {
-    return life->gang->facts.timing.movable && roster->bare == 0 && roster->uncontrolled == 0;
+    return (life->gang->facts.timing.movable || life->record.movable) && roster->bare == 0 &&
+           roster->uncontrolled == 0 &&
+           life->gang->facts.priority < engine->settings.preemption.protected_priority;
 }
 
 struct terms limit_terms(const struct engine *engine, const struct life *life,
@@ -65,7 +68,7 @@ struct terms limit_terms(const struct engine *engine, const struct life *life,
         .duration = duration_of(engine, life),
         .deadline = deadline_of(engine, life->gang),
         /* Only a gang that starts after the blocked one is made to give its room back. */
-        .movable = is_movable(life, roster) && !life->record.started,
+        .movable = is_movable(engine, life, roster) && !life->record.started,
         .window = window ? window->bit : 0,
     };
 
@@ -159,7 +162,7 @@ void limit_review(struct engine *engine, struct life *life, const struct roster 
     }
     life->record.limit = time_earlier(life->record.limit, life->gang->facts.timing.limit);
     cluster_retime_gang(engine->cluster, life->gang, end_if_started(engine, life, start));
-    if (life->state == GANG_RUNNING && is_movable(life, roster)) {
+    if (life->state == GANG_RUNNING && is_movable(engine, life, roster)) {
         life->is_movable = true;
         life->movable_index = list_add(&engine->movables, life);
     }

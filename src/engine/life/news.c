@@ -20,8 +20,8 @@ void engine_restore(struct engine *engine, const char *key, const struct gang_re
 {
     struct life *life = life_get(engine, key);
 
-    life->record = *record;
-    life->saved = *record;
+    life_set_record(engine, &life->record, *record);
+    life_set_record(engine, &life->saved, *record);
     life->restored = true;
     life_wake_by(engine, life, 0);
 }
@@ -35,7 +35,7 @@ int64_t news_next_time(const struct engine *engine)
 
 static void forget(struct engine *engine, struct life *life)
 {
-    life->record = (struct gang_record){0};
+    life_set_record(engine, &life->record, (struct gang_record){0});
     life_save(engine, life);
     life_destroy(engine, life);
 }
@@ -88,7 +88,10 @@ static void take_removal(struct engine *engine, struct gang *gang)
         life_withdraw(engine, life);
         life_sleep(engine, life);
         life_start_over(engine, life);
+        berth_release(engine, life);
+        queues_set_working(engine, life, false);
         map_clear(&life->departed, NULL);
+        life->admission = ADMISSION_NONE;
         life->state = GANG_WAITING;
         life->attempt = (struct attempt){0};
         life_wake_by(engine, life, engine->now + ABSENCE);

@@ -124,7 +124,8 @@ static void review_waiting(struct engine *engine, struct life *life, const struc
     }
     life->state = GANG_WAITING;
     life_start_over(engine, life);
-    line_join(&engine->waiting, engine, life, roster);
+    if (!berth_join(engine, life))
+        line_join(&engine->waiting, engine, life, roster);
 }
 
 /* A gang whose owner is winding it up, or whose minimum cannot be known, is left as it is. */
@@ -156,15 +157,59 @@ static void decide(struct engine *engine, struct life *life, const struct roster
     }
 }
 
+static enum admission_state admission_of(const struct engine *engine, const struct life *life)
+{
+    if (life->state == GANG_STOPPING || life->state == GANG_ENDED)
+        return ADMISSION_NONE;
+    if (life->state != GANG_WAITING || berth_is_granted(engine, life))
+        return ADMISSION_HELD;
+    return berth_is_invited(engine, life) ? ADMISSION_INVITED : ADMISSION_NONE;
+}
+
+void review_admission(struct engine *engine, struct life *life)
+{
+    static const char *const messages[] = {
+        [ADMISSION_NONE] = "it holds no quota",
+        [ADMISSION_INVITED] = "its pods should be created, and nothing is held for them",
+        [ADMISSION_HELD] = "it has its quota and its nodes",
+    };
+    enum admission_state state = admission_of(engine, life);
+
+    queues_set_working(engine, life,
+                       life->line || life->berth.is_listed || state == ADMISSION_HELD);
+    if (state != life->admission && (life->branch || life->gang->facts.outline.set_count)) {
+        engine_act(engine, (struct action){
+                               .kind = ACTION_ADMISSION,
+                               .gang = life->gang,
+                               .message = messages[state],
+                           });
+    }
+    life->admission = state;
+    life_save(engine, life);
+}
+
+void review_berthed(struct engine *engine, struct life *life)
+{
+    life_withdraw(engine, life);
+    promise_check_holder(engine);
+    berth_review(engine, life);
+    berth_join(engine, life);
+    life->berth.is_due = false;
+    review_admission(engine, life);
+}
+
 void review(struct engine *engine, struct life *life)
 {
     life_withdraw(engine, life);
     life_sleep(engine, life);
     take_standing(life);
+    engine->reviews++;
     life->alone = false;
     life->impatient = false;
     members_review(engine, life);
+    queues_enrol(engine, life);
     commit_review(engine, life);
+    berth_review(engine, life);
 
     struct roster roster = roster_take(life, engine->now);
 
@@ -174,5 +219,8 @@ void review(struct engine *engine, struct life *life)
     limit_review(engine, life, &roster);
     if (life->record.retry_at > engine->now)
         life_wake_by(engine, life, life->record.retry_at);
-    life_save(engine, life);
+    if (roster.bound > 0 && life->state != GANG_STOPPING)
+        life_freeze(engine, life);
+    queues_charge(engine, life);
+    review_admission(engine, life);
 }

@@ -7,3 +7,10 @@ struct life;
 
 /* Reviews a life that has a gang. It may be called again at any time, and then changes nothing. */
 void review(struct engine *engine, struct life *life);
+
+/* The part of a review that follows a waiting gang's getting a berth, or an invitation, in its
+ * turn. It changes no line but the gang's own. */
+void review_berthed(struct engine *engine, struct life *life);
+
+/* The last part of a review: tells if the gang's admission has changed, and saves its record. */
+void review_admission(struct engine *engine, struct life *life);

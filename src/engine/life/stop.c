@@ -43,6 +43,7 @@ void stop_gang(struct engine *engine, struct life *life, struct stop stop)
     life_withdraw(engine, life);
     commit_cancel(engine, life);
     life_start_over(engine, life);
+    berth_forget(engine, life);
     cluster_retime_gang(engine->cluster, life->gang, engine->now);
     life->state = GANG_STOPPING;
     life->attempt.unannounced = false;

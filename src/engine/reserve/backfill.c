@@ -1,6 +1,7 @@
 #include "engine/reserve/backfill.h"
 
 #include "engine/life/life.h"
+#include "engine/quota/flavors.h"
 #include "engine/reserve/outlook.h"
 #include "engine/state.h"
 #include "model/cluster.h"
@@ -12,7 +13,13 @@ static struct outlook outlook_beside(struct engine *engine, const struct demand 
     struct ledger *ledger = engine->cluster->ledger;
     struct life *holder = engine->promise.holder;
     struct roster roster = roster_take(holder, engine->now);
-    struct demand held = demand_make(engine, holder, &roster, FOR_ADMISSION);
+    struct demand plain = demand_make(engine, holder, &roster, FOR_ADMISSION);
+    struct menu menu = menu_make(engine, holder, &plain);
+
+    if (plain.obstacle.reason != REASON_NONE || engine->promise.way >= menu.count)
+        return (struct outlook){0};
+
+    struct demand held = menu_variant(engine, &menu, engine->promise.way);
     size_t mark = ledger_mark(ledger);
 
     for (int i = 0; i < choice->count; i++) {
@@ -22,6 +29,7 @@ static struct outlook outlook_beside(struct engine *engine, const struct demand 
                                .shape = choice->members[i].pod->facts.shape,
                                .pod = choice->members[i].pod,
                                .gang = demand->request.gang,
+                               .tab = choice->members[i].tab,
                                .exclusive = demand->request.layout.exclusive,
                            });
     }
@@ -32,9 +40,9 @@ static struct outlook outlook_beside(struct engine *engine, const struct demand 
     return outlook;
 }
 
-bool backfill_make_way(struct engine *engine, struct demand *demand, struct choice *choice)
+static bool make_way(struct engine *engine, struct demand *demand, struct choice *choice)
 {
-    if (!demand->request.access.heeds_bookings ||
+    if (!demand->request.access.heeds_bookings || choice->lack.kind ||
         choice->answer.missing > promise_slack(engine, demand->ready[0].pod->facts.shape))
         return false;
     demand->request.access.heeds_bookings = false;
@@ -56,4 +64,13 @@ bool backfill_make_way(struct engine *engine, struct demand *demand, struct choi
     promise_book(engine, &outlook);
     *choice = heedless;
     return true;
+}
+
+bool backfill_make_way(struct engine *engine, struct bid *bid)
+{
+    for (int i = 0; i < bid->count && !bid->won; i++) {
+        if (make_way(engine, &bid->ways[i].demand, &bid->ways[i].choice))
+            bid->won = &bid->ways[i];
+    }
+    return bid->won != NULL;
 }

@@ -2,9 +2,8 @@
  * booked room, if the holder can start as early on other nodes. */
 #pragma once
 
-#include "engine/choose.h"
+#include "engine/bid.h"
 
-/* Takes up a demand for which `choice` found no room beside the bookings. If they can make way,
- * it moves them, puts the placement in `choice` and returns true. Otherwise it leaves in `demand`
- * and `choice` the No that is best remembered. */
-bool backfill_make_way(struct engine *engine, struct demand *demand, struct choice *choice);
+/* Takes up a bid that found no room beside the bookings. If they can make way, it moves them, has
+ * the bid win and returns true. Otherwise it leaves in the bid the No that is best remembered. */
+bool backfill_make_way(struct engine *engine, struct bid *bid);

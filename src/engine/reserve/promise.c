@@ -3,8 +3,11 @@
 #include "base/arena.h"
 #include "base/number.h"
 #include "base/timestamp.h"
+#include "engine/bid.h"
 #include "engine/life/life.h"
 #include "engine/order.h"
+#include "engine/quota/flavors.h"
+#include "engine/quota/idle.h"
 #include "engine/reserve/drain.h"
 #include "engine/search/room.h"
 #include "engine/state.h"
@@ -68,10 +71,23 @@ bool promise_is_wanted(const struct engine *engine, const struct line *line)
     const struct prospect *prospect = &line->prospect;
 
     if (engine->settings.blocking == BLOCKING_NOBODY || line->terms.is_growth ||
-        line->terms.window || promise_is_before(engine, &line->terms))
+        line->terms.window || line->refusal.is_of_quota || promise_is_before(engine, &line->terms))
         return false;
     return !is_known(engine, prospect) ||
            (prospect->ever_fits && engine->now >= prospect->hopeless_until);
+}
+
+static bool fits_if_empty(struct engine *engine, struct demand demand)
+{
+    demand.request.hopeful = true;
+    demand.request.any_will_do = true;
+    demand.request.access = (struct access){0};
+
+    struct answer answer =
+        choose(engine_if_empty(engine), &demand, demand.need, engine->scratch).answer;
+
+    engine->steps += answer.steps;
+    return answer.verdict != VERDICT_NO;
 }
 
 bool promise_ever_fits(struct engine *engine, struct line *line, const struct demand *demand)
@@ -79,19 +95,14 @@ bool promise_ever_fits(struct engine *engine, struct line *line, const struct de
     if (is_known(engine, &line->prospect))
         return line->prospect.ever_fits;
 
-    struct demand hopeful = *demand;
+    struct menu menu = menu_make(engine, demand->request.gang->life, demand);
+    bool fits = false;
 
-    hopeful.request.hopeful = true;
-    hopeful.request.any_will_do = true;
-    hopeful.request.access = (struct access){0};
-
-    struct answer answer =
-        choose(engine_if_empty(engine), &hopeful, demand->need, engine->scratch).answer;
-
-    engine->steps += answer.steps;
+    for (int i = 0; i < menu.count && !fits; i++)
+        fits = fits_if_empty(engine, menu_variant(engine, &menu, i));
     line->prospect = (struct prospect){
         .known = true,
-        .ever_fits = answer.verdict != VERDICT_NO,
+        .ever_fits = fits,
         .node_revision = engine->cluster->node_revision,
     };
     return line->prospect.ever_fits;
@@ -121,12 +132,41 @@ static struct list draft_bookings(struct engine *engine, const struct outlook *o
             .shape = choice->members[i].pod->facts.shape,
             .gang = gang,
             .exclusive = gang->facts.rules.exclusive,
+            .tab = choice->members[i].tab,
             .from = outlook->start == TIME_NEVER ? 0 : outlook->start,
         };
         list_add(&list, &drafts[i]);
     }
     list_sort(&list, compare_bookings);
     return list;
+}
+
+/* Leaves out the bookings that would keep more GPUs idle than the holder's queue may. */
+static bool cap_bookings(struct engine *engine, struct list *drafts)
+{
+    int64_t allowance = idle_allowance(engine, engine->promise.terms.branch);
+    size_t count = drafts->count;
+    int64_t free_here = 0;
+    const struct node *here = NULL;
+
+    drafts->count = 0;
+    for (size_t i = 0; i < count; i++) {
+        struct hold *draft = drafts->items[i];
+
+        if (draft->node != here && draft->shape->accelerator) {
+            here = draft->node;
+            free_here = ledger_free(engine->cluster->ledger, here, draft->shape->accelerator);
+        }
+
+        int64_t idle = max64(0, min64(free_here, shape_gpus(draft->shape)));
+
+        if (idle > allowance)
+            continue;
+        allowance -= idle;
+        free_here -= idle;
+        drafts->items[drafts->count++] = draft;
+    }
+    return drafts->count < count;
 }
 
 /* Bookings that stay are left in place, or the gangs that they refuse would all be tried again. */
@@ -138,6 +178,7 @@ void promise_book(struct engine *engine, const struct outlook *outlook)
     size_t next = 0;
 
     promise->holds = draft_bookings(engine, outlook);
+    promise->is_capped = !outlook->imminent && cap_bookings(engine, &promise->holds);
     promise->nodes.count = 0;
     for (size_t i = 0; i < promise->holds.count; i++) {
         const struct hold *draft = promise->holds.items[i];
@@ -148,6 +189,7 @@ void promise_book(struct engine *engine, const struct outlook *outlook)
         bool stays = next < old.count && compare_bookings(old.items[next], draft) == 0;
 
         promise->holds.items[i] = stays ? old.items[next++] : ledger_add(ledger, draft);
+        ledger_set_tab(promise->holds.items[i], draft->tab);
         ledger_set_from(ledger, promise->holds.items[i], draft->from);
         if (i == 0 || promise->nodes.items[promise->nodes.count - 1] != draft->node)
             list_add(&promise->nodes, draft->node);
@@ -243,16 +285,37 @@ static void evict_fillers(struct engine *engine, const struct demand *demand,
     list_free(&fillers);
 }
 
+/* A gang that waits for quota reserves nothing. But those that fill the gap before the holder's
+ * start may use its quota, as they may its nodes. */
+static struct outlook look_ahead_in(struct engine *engine, const struct life *life,
+                                    const struct way *way)
+{
+    const struct promise *promise = &engine->promise;
+
+    if (way->choice.answer.verdict != VERDICT_NO)
+        return (struct outlook){0};
+    if (way_wants_room(way))
+        return look_ahead(engine, life, &way->demand);
+    if (promise->holder == life && promise->way == way->index)
+        return outlook_by_time(engine, life, &way->demand, engine->now);
+    return (struct outlook){0};
+}
+
 void promise_make(struct engine *engine, struct life *life, const struct demand *demand,
-                  enum verdict verdict)
+                  const struct bid *bid)
 {
     struct promise *promise = &engine->promise;
-    bool is_blocked = promise_ever_fits(engine, life->line, demand) && verdict == VERDICT_NO &&
-                      life->shunned.count == 0;
-    struct outlook outlook = is_blocked ? look_ahead(engine, life, demand) : (struct outlook){0};
+    bool is_blocked = promise_ever_fits(engine, life->line, demand) && life->shunned.count == 0;
+    struct outlook outlook = {0};
+    const struct way *way = NULL;
 
+    for (int i = 0; is_blocked && i < bid->count && !outlook.found; i++) {
+        way = &bid->ways[i];
+        outlook = look_ahead_in(engine, life, way);
+    }
     if (!outlook.found) {
-        life->line->prospect.hopeless_until = engine->now + HOPELESS_FOR;
+        if (bid_wants_room(bid))
+            life->line->prospect.hopeless_until = engine->now + HOPELESS_FOR;
         if (promise->holder == life)
             promise_drop(engine);
         return;
@@ -261,8 +324,9 @@ void promise_make(struct engine *engine, struct life *life, const struct demand 
         promise_drop(engine);
     promise->holder = life;
     promise->terms = demand->terms;
+    promise->way = way->index;
     if (outlook.at_once)
-        evict_fillers(engine, demand, &outlook);
+        evict_fillers(engine, &way->demand, &outlook);
     promise_book(engine, &outlook);
     promise->freed_clock = engine->cluster->ledger->freed.clock;
     promise->revision = engine->cluster->ledger->revision;
@@ -272,7 +336,8 @@ void promise_check_holder(struct engine *engine)
 {
     const struct life *holder = engine->promise.holder;
 
-    if (holder && (!holder->line || holder->line->terms.window || holder->line->terms.is_growth))
+    if (holder && (!holder->line || holder->line->terms.window || holder->line->terms.is_growth ||
+                   line_blocker(&engine->waiting, holder)))
         promise_drop(engine);
 }
 

@@ -12,6 +12,7 @@
 
 #include "engine/demand.h"
 
+struct bid;
 struct line;
 struct outlook;
 struct shape;
@@ -20,6 +21,8 @@ struct shape;
 struct promise {
     struct life *holder;
     struct terms terms; /* The holder's. */
+    int way;            /* In which its queue is to pay; see bid.h. */
+    bool is_capped;     /* Its queue may not hold all that it needs, so the start is no promise. */
     int64_t start;      /* TIME_NEVER while nodes are drained for it. */
     bool imminent;
     struct list holds; /* Its bookings, by node and shape. */
@@ -49,10 +52,10 @@ bool promise_is_wanted(const struct engine *engine, const struct line *line);
 /* Returns whether the line's demand would fit if every node were empty. */
 bool promise_ever_fits(struct engine *engine, struct line *line, const struct demand *demand);
 
-/* Gives the promise to a life whose demand got this verdict, or renews it; unless no way is found
+/* Gives the promise to a life whose bid has failed, or renews it; unless no way is found
  * for the demand to fit. It stops the fillers, if they are all that is in the way. */
 void promise_make(struct engine *engine, struct life *life, const struct demand *demand,
-                  enum verdict verdict);
+                  const struct bid *bid);
 
 /* Books an outlook for the holder, in place of what was booked. */
 void promise_book(struct engine *engine, const struct outlook *outlook);

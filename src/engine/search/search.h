@@ -18,6 +18,7 @@ struct ledger;
 struct node;
 struct pod;
 struct searcher;
+struct tab;
 
 enum verdict {
     VERDICT_NO,
@@ -47,8 +48,9 @@ struct access {
 
 struct member {
     struct pod *pod;
-    int segment;       /* Members with the same number share a domain; -1 for none. */
-    struct node *node; /* Where it is already; NULL for one that is to be placed. */
+    int segment;           /* Members with the same number share a domain; -1 for none. */
+    struct node *node;     /* Where it is already; NULL for one that is to be placed. */
+    const struct tab *tab; /* The quota that would pay for it, or NULL. The search ignores it. */
 };
 
 struct request {
