@@ -4,6 +4,7 @@
 
 #include "base/arena.h"
 #include "controllers/controller.h"
+#include "engine/admission.h"
 #include "engine/engine.h"
 #include "kube/io.h"
 #include "live/ssh_key.h"
@@ -16,9 +17,21 @@ static_assert((int)STAGE_STOPPING == GANG_STOPPING && (int)STAGE_ENDED == GANG_E
 static struct progress tell_progress(const struct view *view, const struct gang *gang)
 {
     const struct term *term = view->driver;
+    struct admission admission = engine_admission(gang, view->arena);
+    struct seating *seatings = arena_alloc(view->arena, admission.set_count, sizeof(*seatings));
 
+    for (size_t i = 0; i < admission.set_count; i++) {
+        const struct admitted_set *set = &admission.sets[i];
+
+        seatings[i] =
+            (struct seating){set->role, set->count, set->nodes, set->flavors, set->flavor_count};
+    }
     return (struct progress){
         .stage = (enum stage)engine_state(gang),
+        .invited = admission.state == ADMISSION_INVITED,
+        .admitted = admission.state == ADMISSION_HELD,
+        .seatings = seatings,
+        .seating_count = admission.set_count,
         .reason = statuses_reason(term->statuses, gang),
         .message = statuses_message(term->statuses, gang),
     };
