@@ -2,7 +2,7 @@
 import { show } from "./dom.js";
 import { showFigures } from "./figures.js";
 import { showGang, showGangNote, showNoGang } from "./gang.js";
-import { nodesOf, showMap, watchMap } from "./map.js";
+import { nodesOf, revealChosen, showMap, watchMap } from "./map.js";
 import { showQueue, watchQueue } from "./queue.js";
 import { assignColours, count, counted } from "./words.js";
 
@@ -89,6 +89,7 @@ function onChoice() {
   if (chosen()) showGangNote("Asking the scheduler…");
   else showNoGang();
   showLists();
+  revealChosen();
   if (cluster) refreshGang();
 }
 

@@ -109,6 +109,16 @@ export function showMap(cluster, chosen) {
   showPointed();
 }
 
+/** Scrolls the map, and not the page, to the chosen gang, unless some of it can be seen. */
+export function revealChosen() {
+  const map = document.getElementById("map");
+  const frame = map.getBoundingClientRect();
+  const tops = [...map.querySelectorAll(".chosen")].map((one) => one.getBoundingClientRect().top);
+  if (tops.length && !tops.some((top) => top >= frame.top && top < frame.bottom)) {
+    map.scrollTop += tops[0] - frame.top - frame.height / 3;
+  }
+}
+
 // Returns the key of the node's gang after `chosen`, so that choosing again goes through them all.
 function nextGang(node, chosen) {
   const keys = [...node.use.map(([turn]) => turn), node.held?.gang]

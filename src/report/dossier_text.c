@@ -240,7 +240,7 @@ static void write_domains(struct page *page, const struct inquiry *inquiry)
 
         cell(page, "%s%s", best->level, best->is_required ? " (required)" : "");
         cell(page, "%s", best->name);
-        cell(page, "%d of %d", best->room, inquiry->sieves[0].needed);
+        cell(page, "%d pod%s", best->room, plural(best->room));
         grid_add(&page->grid, INK_PLAIN, lack_of(page, &inquiry->sieves[0], best->room));
         cell(page, "%d", best->room_if_empty);
         grid_end_row(&page->grid);
