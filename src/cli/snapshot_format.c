@@ -146,6 +146,7 @@ static int replay_object(void *context, const struct document *document, struct 
 {
     struct replay *replay = context;
     const struct kind *kind = kind_find(document->api_version, document->kind);
+    const char *name = json_string(json_at(document->root, "metadata.name"));
     const char *slash = strchr(document->api_version, '/');
 
     if (replay->count++ == 0)
@@ -153,6 +154,9 @@ static int replay_object(void *context, const struct document *document, struct 
     if (is_header(document))
         return error_set(err, "line %d: a second snapshot begins here; give one at a time",
                          document_line(document, NULL));
+    if (!name || !*name)
+        return error_set(err, "line %d: this %s has no metadata.name",
+                         document_line(document, NULL), document->kind);
     if (kind && kind_has_version(kind, document->api_version) &&
         (survey_lists(kind) || kind->id == KIND_CONFIG_MAP))
         replay->surveyor->take(replay->surveyor->context, kind,

@@ -28,6 +28,7 @@ class SnapshotTest(CommandTest):
         for text, words in [(snapshot(version=2), "from a newer Muster"),
                             (snapshot(version=None), "has no version"),
                             (snapshot(time="noon"), "the snapshot's time"),
+                            (snapshot().replace('"short-0"', "null"), "Pod has no metadata.name"),
                             (snapshot()[:3000], "line")]:
             with self.subTest(words):
                 self.assert_refused(["plan", "-f", self.write("bad.json", text)], "bad.json", words)
