@@ -23,6 +23,7 @@ struct store;
 /* Where a gang stands. */
 struct standing {
     bool placed;           /* Its minimum is bound. */
+    bool let_in;           /* Its pods should appear, if they have not. */
     enum reason reason;    /* Why its unbound pods wait, if they do. */
     const char *message;   /* May be NULL. */
     const char *placement; /* Its span as JSON; NULL leaves the annotation as it is. */

@@ -337,5 +337,7 @@ void live_write_metrics(struct live *live, struct buffer *out)
     if (live->term)
         term_take_census(live->term, &census);
     metrics_write(out, metrics, &census);
+    if (live->term)
+        term_write_queue_metrics(live->term, out);
     buffer_free(&why);
 }

@@ -20,6 +20,7 @@ static struct standing standing_of(const struct notice *notice)
 {
     return (struct standing){
         .placed = notice->placed,
+        .let_in = notice->let_in,
         .reason = notice->reason,
         .message = notice->message,
         .placement = notice->placement,

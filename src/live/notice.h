@@ -14,6 +14,7 @@ struct term;
 /* Its owner sets the first group of fields, and then calls notice_post(). */
 struct notice {
     bool placed;
+    bool let_in;
     enum reason reason;
     char *message;      /* On the heap, or NULL. */
     char *placement;    /* On the heap; NULL leaves the annotation as it is. */

@@ -11,6 +11,7 @@
 #include "base/log.h"
 #include "base/number.h"
 #include "base/timestamp.h"
+#include "engine/admission.h"
 #include "engine/engine.h"
 #include "live/events.h"
 #include "live/notice.h"
@@ -229,6 +230,7 @@ static void refresh(struct statuses *statuses, struct status *status, struct gan
     take_explanation(statuses, &status->notice, gang, &why, occasion == IN_REWORDING);
     report_warnings(term, status, gang);
     status->notice.placed = engine_state(gang) == GANG_RUNNING;
+    status->notice.let_in = engine_admission_state(gang) != ADMISSION_NONE;
     /* It started under a predecessor, which may not have come to write this. */
     if (status->notice.placed && !status->notice.placement && all_members_remain(gang))
         take_placement(statuses, status, gang);

@@ -3,6 +3,7 @@
 #include <stdlib.h>
 
 #include "base/alloc.h"
+#include "base/arena.h"
 #include "base/number.h"
 #include "base/timestamp.h"
 #include "engine/engine.h"
@@ -24,6 +25,7 @@
 #include "live/writer.h"
 #include "model/cluster.h"
 #include "report/metrics.h"
+#include "report/queues.h"
 
 /* To meet the wall clock, the term's runs faster or slower by at most one part in this many. */
 #define CLOCK_STEERING 16
@@ -194,6 +196,15 @@ bool term_is_settled(const struct term *term)
 bool term_is_in_doubt(const struct term *term)
 {
     return writer_is_busy(term->writer, LANE_STOP) || binds_may_land(term->binds);
+}
+
+void term_write_queue_metrics(const struct term *term, struct buffer *out)
+{
+    struct arena *scratch = arena_create();
+    struct queue_report report = queue_report_make(scratch, term->replica.cluster, term->engine);
+
+    queue_report_write_metrics(out, &report);
+    arena_destroy(scratch);
 }
 
 void term_take_census(const struct term *term, struct census *census)

@@ -6,6 +6,7 @@
 #include <stdint.h>
 
 struct alarm;
+struct buffer;
 struct census;
 struct lease;
 struct settings;
@@ -79,6 +80,9 @@ bool term_is_settled(const struct term *term);
 
 /* Returns whether a bind or an eviction that was sent may yet take effect. */
 bool term_is_in_doubt(const struct term *term);
+
+/* Appends the series of each queue. */
+void term_write_queue_metrics(const struct term *term, struct buffer *out);
 
 /* Counts every gang. */
 void term_take_census(const struct term *term, struct census *census);

@@ -13,6 +13,7 @@
 #include "live/intruders.h"
 #include "live/markers.h"
 #include "live/provisioner.h"
+#include "live/queue_keeper.h"
 #include "live/term.h"
 #include "model/cluster.h"
 
@@ -25,6 +26,7 @@ struct upkeep {
     struct markers *markers;
     struct provisioner *provisioner;
     struct intruders intruders;
+    struct queue_keeper queues;
     struct chores reservations;
     int64_t rested;
 };
@@ -50,6 +52,7 @@ struct upkeep *upkeep_create(struct term *term)
 void upkeep_destroy(struct upkeep *upkeep)
 {
     chores_clear(&upkeep->reservations);
+    queue_keeper_clear(&upkeep->queues);
     intruders_clear(&upkeep->intruders);
     provisioner_destroy(upkeep->provisioner);
     markers_destroy(upkeep->markers);
@@ -95,6 +98,7 @@ int64_t upkeep_step(struct upkeep *upkeep)
 
     due = min64(due, markers_review(upkeep->markers, scratch, &held));
     due = min64(due, provisioner_review(upkeep->provisioner, scratch));
+    due = min64(due, queue_keeper_review(&upkeep->queues, term));
     intruders_review(&upkeep->intruders, term, &held);
     /* Until a round has been finished, the engine may have more pods to ask. */
     if (term->wake > 0)

@@ -46,6 +46,7 @@ struct plan_report plan_report_make(struct arena *arena, struct cluster *cluster
         .cluster = cluster,
         .plan = plan,
         .reservation = engine_reservation(engine),
+        .queues = queue_report_make(arena, cluster, engine),
         .gangs = arena_alloc(arena, gangs.count, sizeof(*report.gangs)),
     };
 
@@ -186,4 +187,5 @@ void plan_report_write_json(struct json_writer *json, const struct plan_report *
             write_eviction(json, &report->plan->actions[i]);
     }
     json_close_array(json);
+    queue_report_write_json(json, &report->queues);
 }

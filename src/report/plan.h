@@ -3,6 +3,7 @@
 
 #include "base/list.h"
 #include "engine/engine.h"
+#include "report/queues.h"
 
 struct buffer;
 struct json_writer;
@@ -18,6 +19,7 @@ struct plan_report {
     struct cluster *cluster;
     const struct plan *plan;
     struct reservation reservation;
+    struct queue_report queues;
 
     struct gang_report *gangs; /* By namespace and name, without those that have ended. */
     size_t gang_count;
@@ -37,7 +39,7 @@ size_t plan_report_stuck(const struct plan_report *report);
 /* Returns whether an action evicts its pod, at once or after a checkpoint. */
 bool action_evicts(const struct action *action);
 
-/* Writes the members "gangs" and "evictions" into an open object. */
+/* Writes the members "gangs", "evictions" and "queues" into an open object. */
 void plan_report_write_json(struct json_writer *json, const struct plan_report *report);
 
 /* Appends the report for a person to read. */

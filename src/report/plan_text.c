@@ -185,6 +185,7 @@ void plan_report_write_text(struct buffer *out, const struct plan_report *report
         if (count > 0)
             buffer_add(&sum, count == 1 ? sections[s].one : sections[s].many);
     }
+    queue_report_write_text(out, &report->queues);
     buffer_printf(out, "%s%s.\n", sum.length ? "\n" : "There are no gangs", buffer_text(&sum));
     buffer_free(&sum);
 }

@@ -14,6 +14,7 @@ spec:
       subresources: {status: {}}
       additionalPrinterColumns:
         - {name: Parent, type: string, jsonPath: .spec.parent}
+        - {name: State, type: string, jsonPath: .status.state}
       schema:
         openAPIV3Schema:
           description: A share of the cluster, which PodGroups and Jobs name in spec.queue.
@@ -58,6 +59,7 @@ spec:
               type: object
               properties:
                 state: {type: string, enum: [Open, Closing, Closed, Unknown]}
+                message: {type: string, description: Why the Queue cannot be used.}
                 pending: *count
                 inqueue: *count
                 running: *count

@@ -191,8 +191,22 @@ static const char *condition_reason(enum reason reason)
     return reason_wants_nodes(reason) ? "NotEnoughResources" : reason_name(reason);
 }
 
-/* Operators make no pods until the phase is past Pending. No queue holds a gang back, so only one
- * that is Invalid stays there. */
+/* Operators make no pods until the phase is past Pending. */
+static bool is_kept_out(const struct gang *gang, const struct standing *standing)
+{
+    switch (standing->reason) {
+    case REASON_INVALID:
+    case REASON_NOT_ALLOWED:
+    case REASON_HELD:
+    case REASON_QUEUE_UNAVAILABLE:
+    case REASON_QUOTA_EXCEEDED:
+    case REASON_QUEUED:
+        return !standing->let_in;
+    default:
+        return !standing->let_in && gang->facts.outline.set_count > 0 && gang->pods.count == 0;
+    }
+}
+
 static void describe(const struct gang *gang, const struct standing *standing,
                      struct group_status *status)
 {
@@ -203,7 +217,7 @@ static void describe(const struct gang *gang, const struct standing *standing,
     else if (standing->placed)
         status->phase = "Running";
     else
-        status->phase = standing->reason == REASON_INVALID ? "Pending" : "Inqueue";
+        status->phase = is_kept_out(gang, standing) ? "Pending" : "Inqueue";
     if (standing->placed || strcmp(status->phase, "Completed") == 0) {
         status->condition = "Scheduled";
         status->reason = "Scheduled";
