@@ -65,10 +65,14 @@ static void write_use_json(struct json_writer *json, const struct queue_use *use
     json_write_string(json, "flavor", use->flavor);
     json_write_string(json, "resource", use->resource);
     for (enum quantity_kind kind = 0; kind < QUANTITY_COUNT; kind++) {
-        if (quantity_of(use, kind) == QUOTA_UNSET)
+        int64_t value = quantity_of(use, kind);
+
+        if (value == QUOTA_UNSET)
             json_write_string(json, quantities[kind].name, NULL);
+        else if (strcmp(use->resource, RESOURCE_CPU) == 0)
+            json_write_double(json, quantities[kind].name, in_units(use, value));
         else
-            json_write_double(json, quantities[kind].name, in_units(use, quantity_of(use, kind)));
+            json_write_int(json, quantities[kind].name, value);
     }
     json_close_object(json);
 }
@@ -105,7 +109,7 @@ static void write_use_text(struct buffer *out, const struct queue_use *use)
     for (enum quantity_kind kind = 0; kind < QUANTITY_COUNT; kind++) {
         int64_t value = quantity_of(use, kind);
 
-        if (value == QUOTA_UNSET || (kind == QUANTITY_GUARANTEE && value == 0))
+        if (value == QUOTA_UNSET)
             continue;
         buffer_printf(out, "%s %s ", kind ? "," : ":", quantities[kind].name);
         amount_write(out, use->resource, value);
@@ -158,7 +162,7 @@ static void write_sample(struct buffer *out, const char *name, const struct queu
         buffer_add(out, ",resource=");
         escape_metric_label(out, use->resource);
     }
-    buffer_printf(out, "} %.17g\n", value);
+    buffer_printf(out, "} %.15g\n", value);
 }
 
 static void write_quantity(struct buffer *out, const struct queue_view *queue,

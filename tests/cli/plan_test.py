@@ -34,6 +34,21 @@ class PlanTest(CommandTest):
         self.assertEqual({name: gang["span"]["within"] for name, gang in together.items()}, {
             "pretrain": "rack", "distill": "rack", "finetune": "node", "evaluate": "node"})
 
+    def test_queues_are_shown(self):
+        queues = "".join(
+            json.dumps({"apiVersion": "scheduling.volcano.sh/v1beta1", "kind": "Queue",
+                        "metadata": {"name": name}, "spec": spec}) for name, spec in [
+                ("default", {"capability": {"nvidia.com/gpu": 40, "cpu": "500100m"}}),
+                ("orphan", {"parent": "nobody"})])
+        flags = ("plan", "-f", CLUSTER, "-f", EXAMPLES / "job.yaml", "-f", "-")
+        self.assertIn("nvidia.com/gpu: used 32, share 40, ceiling 40",
+                      self.muster(*flags, given=queues).stdout)
+        shown = json.loads(self.muster(*flags, "-o", "json", given=queues).stdout)
+        default, orphan = shown["queues"]
+        self.assertEqual({one["resource"]: one["ceiling"] for one in default["resources"]}["cpu"],
+                         500.1)
+        self.assertIn("nobody", orphan["problem"])
+
     def test_a_reservation_that_cannot_be_met_is_reported(self):
         booking = {"apiVersion": "muster.dev/v1alpha1", "kind": "Reservation",
                    "metadata": {"name": "launch"},
