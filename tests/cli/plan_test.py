@@ -41,7 +41,7 @@ class PlanTest(CommandTest):
                 ("default", {"capability": {"nvidia.com/gpu": 40, "cpu": "500100m"}}),
                 ("orphan", {"parent": "nobody"})])
         flags = ("plan", "-f", CLUSTER, "-f", EXAMPLES / "job.yaml", "-f", "-")
-        self.assertIn("nvidia.com/gpu: used 32, share 40, ceiling 40",
+        self.assertIn("nvidia.com/gpu: used 32, ceiling 40",
                       self.muster(*flags, given=queues).stdout)
         shown = json.loads(self.muster(*flags, "-o", "json", given=queues).stdout)
         default, orphan = shown["queues"]
