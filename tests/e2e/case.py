@@ -28,6 +28,8 @@ CLEARED = [reference(*kind) for kind in [
     ("batch.volcano.sh/v1alpha1", "Job"), ("topology.volcano.sh/v1alpha1", "HyperNode"),
     ("scheduling.volcano.sh/v1beta1", "PodGroup"), ("scheduling.volcano.sh/v1beta1", "Queue"),
     ("scheduling.x-k8s.io/v1alpha1", "PodGroup"),
+    *(("kueue.x-k8s.io/v1beta2", kind)
+      for kind in ("Workload", "LocalQueue", "ClusterQueue", "ResourceFlavor")),
     ("muster.dev/v1alpha1", "Reservation"),
     ("v1", "Pod"), ("v1", "Node"), ("v1", "Event"), ("coordination.k8s.io/v1", "Lease"),
     ("v1", "PersistentVolumeClaim"), ("v1", "PersistentVolume"),
