@@ -45,12 +45,11 @@ function part(name, gangs, now, chosen) {
 
 /** Returns a table of what these queues use of their shares. */
 export function shares(queues) {
-  const worthShowing = (use) => use.resource !== "pods" && (use.used || use.share || use.ceiling);
+  const worthShowing = ({ resource, used, share, ceiling }) =>
+    ceiling !== null || (used > 0 && resource !== "pods") || (share > 0 && resource.includes("/"));
   const rows = queues.flatMap((queue) => {
     const uses = queue.resources.filter(worthShowing);
-    if (queue.problem || !uses.length) {
-      return { cells: [queue.name, queue.problem ?? "–", "", "", ""] };
-    }
+    if (queue.problem) return { cells: [queue.name, queue.problem, "", "", ""] };
     return uses.map((use) => ({
       class: use.share !== null && use.used > use.share && "borrows",
       cells: [queue.name, use.resource + (use.flavor ? ` (${use.flavor})` : ""),

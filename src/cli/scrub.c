@@ -44,10 +44,27 @@ static const struct rule rules[] = {
 
 /* Jobs of some kinds have these outside their containers. */
 static const char *const never_kept[] = {
-    "env",        "envFrom",       "envVars",        "command",        "args",
-    "arguments",  "entrypoint",    "runtimeEnvYAML", "rayStartParams", "sparkConf",
-    "hadoopConf", "managedFields", "images",         "mountOptions",   "imagePullSecrets",
-    "exec",       "livenessProbe", "readinessProbe", "startupProbe",   "ssh",
+    "env",
+    "envFrom",
+    "envVars",
+    "command",
+    "args",
+    "arguments",
+    "entrypoint",
+    "runtimeEnvYAML",
+    "runtimeEnv",
+    "rayStartParams",
+    "sparkConf",
+    "hadoopConf",
+    "managedFields",
+    "images",
+    "mountOptions",
+    "imagePullSecrets",
+    "exec",
+    "livenessProbe",
+    "readinessProbe",
+    "startupProbe",
+    "ssh",
     NULL,
 };
 

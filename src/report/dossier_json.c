@@ -49,7 +49,7 @@ static void write_sieve(struct json_writer *json, const struct dossier *dossier,
                         const struct sieve *sieve)
 {
     json_open_object(json, NULL);
-    json_write_string(json, "requests", phrase_requests(dossier->arena, &sieve->shape->requests));
+    json_write_string(json, "requests", phrase_requests(dossier->arena, &sieve->requests));
     json_write_int(json, "needs", sieve->needed);
     json_write_int(json, "nodes", dossier->inquiry.node_count);
     json_open_array(json, "ruledOut");

@@ -196,7 +196,7 @@ static void write_supply(struct page *page, const struct inquiry *inquiry)
 
 static void write_sieve(struct page *page, const struct inquiry *inquiry, const struct sieve *sieve)
 {
-    const char *requests = phrase_requests(page->arena, &sieve->shape->requests);
+    const char *requests = phrase_requests(page->arena, &sieve->requests);
 
     begin_section(page, arena_printf(page->arena, "Nodes for a pod with %s", requests));
     if (inquiry->node_count == 0) {

@@ -10,6 +10,8 @@
 #include "model/shape.h"
 
 #define MILLICORES 1000.0
+#define KIBI 1024.0
+#define EXACT_LENGTH_MAX 7
 
 const char *phrase_duration(struct arena *arena, int64_t duration)
 {
@@ -47,13 +49,28 @@ const char *phrase_time(struct arena *arena, int64_t time, int64_t now)
     return buffer_finish(&text, arena);
 }
 
+static void write_roughly(struct buffer *out, double value)
+{
+    const char *unit = "KMGTPE";
+
+    for (value /= KIBI; value >= KIBI && unit[1]; unit++)
+        value /= KIBI;
+    buffer_printf(out, "%.1f%ci", value, *unit);
+}
+
 const char *phrase_amount(struct arena *arena, const char *resource, int64_t value)
 {
     struct buffer text = {0};
 
     if (value < 0)
         return NULL;
+    if (strcmp(resource, RESOURCE_CPU) == 0 && value > (int64_t)MILLICORES)
+        return arena_printf(arena, "%.10g", (double)value / MILLICORES);
     amount_write(&text, resource, value);
+    if (text.length > EXACT_LENGTH_MAX) {
+        buffer_clear(&text);
+        write_roughly(&text, (double)value);
+    }
     return buffer_finish(&text, arena);
 }
 

@@ -16,7 +16,8 @@ const char *phrase_until(struct arena *arena, int64_t time, int64_t now);
 /* Returns "2026-01-15T12:00:00Z (in 3h5m)", or "(3h5m ago)". */
 const char *phrase_time(struct arena *arena, int64_t time, int64_t now);
 
-/* Returns an amount as people write it, or NULL for a negative one, which stands for none. */
+/* Returns an amount as people write it, rounded to "1.6Ti" if it would be long; or NULL for a
+ * negative one, which stands for none. */
 const char *phrase_amount(struct arena *arena, const char *resource, int64_t value);
 
 /* Returns what a pod asks for: "8 cpu, 64Gi memory, 2 nvidia.com/gpu". */

@@ -79,6 +79,7 @@ struct roll roll_call(struct arena *arena, struct cluster *cluster, struct engin
         .cluster = cluster,
         .engine = engine,
         .entries = arena_alloc(arena, cluster->gangs.count, sizeof(*roll.entries)),
+        .queue_count = engine_queue_count(engine),
     };
 
     for (size_t i = 0; i < cluster->gangs.count; i++) {
@@ -87,6 +88,9 @@ struct roll roll_call(struct arena *arena, struct cluster *cluster, struct engin
         if (!gang_is_past(gang))
             roll.entries[roll.entry_count++] = roll_entry_make(arena, cluster, engine, gang);
     }
+    roll.queues = arena_alloc(arena, roll.queue_count, sizeof(*roll.queues));
+    for (size_t i = 0; i < roll.queue_count; i++)
+        roll.queues[i] = engine_queue(engine, i, arena);
     roll_sort(&roll);
     return roll;
 }

@@ -127,12 +127,13 @@ static void add_use(struct grid *grid, struct arena *arena, const struct queue_v
     grid_end_row(grid);
 }
 
-/* A count of pods is of no interest unless it is capped. */
+/* Every queue has a share of everything. One that is unused is shown only of devices. */
 static bool is_worth_a_row(const struct queue_use *use)
 {
     if (strcmp(use->resource, RESOURCE_PODS) == 0)
         return use->ceiling >= 0;
-    return use->used > 0 || use->share > 0 || use->guarantee > 0 || use->ceiling >= 0;
+    return use->used > 0 || use->guarantee > 0 || use->ceiling >= 0 ||
+           (use->share > 0 && strchr(use->resource, '/'));
 }
 
 void roll_write_queues(struct buffer *out, struct grid grid, const struct queue_view *queues,
@@ -151,7 +152,7 @@ void roll_write_queues(struct buffer *out, struct grid grid, const struct queue_
             if (is_worth_a_row(&queue->uses[i]))
                 add_use(&grid, arena, queue, &queue->uses[i]);
         }
-        if (grid.cells.count == before)
+        if (grid.cells.count == before && (queue->problem || count == 1))
             add_use(&grid, arena, queue, &nothing);
     }
     grid_finish(&grid, out);

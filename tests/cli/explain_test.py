@@ -1,7 +1,7 @@
 import json
 
 from tests.cli.case import CommandTest
-from tests.cli.scenery import NOON, as_list, busy, gang, racks
+from tests.cli.scenery import NOON, as_list, busy, gang, in_queues, racks
 from tools.controlplane.objects import GPU, RACK, job, node
 
 
@@ -77,6 +77,12 @@ class ExplainTest(CommandTest):
         self.assertEqual(self.suggested("a", cluster), [({"min-members": "3"}, "Wait")])
         self.assertIn("No change to its", self.text("b", as_list(
             racks(r1=1), gang("full", 1, at="11:00", on=["r1-0"]), gang("b", 1))).stdout)
+
+    def test_gives_the_quota_and_a_minimum_within_it(self):
+        found = self.explain("more", in_queues())
+        self.assertEqual(found["reason"], "QuotaExceeded")
+        self.assertEqual([queue["name"] for queue in found["queues"]], ["full", "lab"])
+        self.assertEqual([one["changes"] for one in found["suggestions"]], [{"min-members": "1"}])
 
     def test_says_why_a_gang_crosses(self):
         flat = [node(f"{rack}-{index}", labels={RACK: rack}) for rack in "ab" for index in (0, 1)]

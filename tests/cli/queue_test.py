@@ -4,7 +4,7 @@ import pty
 import subprocess
 
 from tests.cli.case import CommandTest
-from tests.cli.scenery import NOON, as_list, busy, gang, racks
+from tests.cli.scenery import NOON, as_list, busy, gang, in_queues, racks
 from tools.controlplane.muster import PROGRAM
 
 
@@ -57,6 +57,15 @@ default    late   default  Waiting  0/2   16    5m   Reserved    in ~4h  -
                             (["-q", "default", "--state", "Running", "-n", "default"], ["short"])]:
             with self.subTest(flags):
                 self.assertEqual(self.names(*flags), want)
+
+    def test_shows_each_queues_use_against_its_share(self):
+        self.write("cluster.json", in_queues())
+        shown = self.muster(*self.command).stdout
+        self.assertRegex(shown, r"\nfull +nvidia.com/gpu +16 +8 +- +24 +borrows 8\n")
+        self.assertRegex(shown, r"\nspare +nvidia.com/gpu +8 +16 ")
+        self.assertEqual(self.names("-q", "full"), ["first", "more"])
+        self.assertEqual(self.names("-q", "lab"), ["first", "other", "more"])
+        self.assertNotIn("full", self.muster(*self.command, "-q", "spare").stdout)
 
     def test_a_slip_suggests_the_nearest(self):
         for flags, want in [(["-q", "defualt"], "default"), (["--state", "runing"], "Running"),

@@ -2,7 +2,7 @@
 
 import json
 
-from tools.controlplane.objects import RACK, labelled_gang, node
+from tools.controlplane.objects import GPU, RACK, labelled_gang, node
 
 NOON = "2026-01-15T12:00:00Z"
 
@@ -41,3 +41,25 @@ def busy(late=None):
         gang("long", 3, at="10:00", on=["r2-0", "r3-0", "r3-1"], namespace="lab", time_limit="9h"),
         gang("large", 2, at="11:10", topology_required="rack", time_limit="3h"),
         late or gang("late", 2, at="11:55"))
+
+
+def in_queues():
+    """Two Volcano queues under `lab`. `full` is at its ceiling, which keeps `more` waiting."""
+    def queue(name, **spec):
+        return {"apiVersion": "scheduling.volcano.sh/v1beta1", "kind": "Queue",
+                "metadata": {"name": name}, "spec": spec}
+
+    def queued(name, queue_name, size, **options):
+        pods = gang(name, size, **options)
+        for pod in pods:
+            pod["metadata"]["labels"] = {}
+            pod["metadata"]["annotations"]["scheduling.k8s.io/group-name"] = name
+        return [queue(name, minMember=size, queue=queue_name) | {"kind": "PodGroup"}, *pods]
+
+    return as_list(
+        racks(r1=6),
+        [queue("lab"), queue("full", parent="lab", deserved={GPU: 8}, capability={GPU: 24}),
+         queue("spare", parent="lab", deserved={GPU: 16})],
+        queued("first", "full", 2, at="11:00", on=["r1-0", "r1-1"], time_limit="5h"),
+        queued("other", "spare", 1, at="11:00", on=["r1-2"], time_limit="2h"),
+        queued("more", "full", 2))

@@ -1,18 +1,26 @@
 #include "engine/explain/inquiry.h"
 
+#include <limits.h>
+
 #include "base/arena.h"
 #include "base/number.h"
 #include "base/text.h"
+#include "engine/choose.h"
 #include "engine/explain/exclusions.h"
 #include "engine/explain/occupants.h"
 #include "engine/explain/shortage.h"
 #include "engine/explain/sieve.h"
 #include "engine/life/life.h"
+#include "engine/quota/flavors.h"
 #include "engine/search/fit.h"
 #include "engine/state.h"
 #include "model/cluster.h"
 #include "model/ledger.h"
 #include "model/topology.h"
+
+enum {
+    VARIANTS_MAX = 16
+};
 
 struct inquest {
     struct engine *engine;
@@ -20,14 +28,15 @@ struct inquest {
     const struct demand *demand;
     struct arena *arena;
     struct inquiry found;
-    int *slots;    /* By position, for the first sieve's kind. */
+    const struct shape *shapes[INQUIRY_SIEVES_MAX]; /* Of each sieve. */
+    int *slots;                                     /* By position, for the first sieve's kind. */
     bool *allowed; /* By position: the rules of some kind allow the node. */
 };
 
-static bool is_sifted(const struct inquiry *inquiry, const struct shape *shape)
+static bool is_sifted(const struct inquest *inquest, const struct shape *shape)
 {
-    for (size_t i = 0; i < inquiry->sieve_count; i++) {
-        if (inquiry->sieves[i].shape == shape)
+    for (size_t i = 0; i < inquest->found.sieve_count; i++) {
+        if (inquest->shapes[i] == shape)
             return true;
     }
     return false;
@@ -61,12 +70,15 @@ static void sift_kinds(struct inquest *inquest)
     int *spare = arena_alloc(inquest->arena, found->node_count, sizeof(int));
 
     found->sieves = sieves;
-    sieves[found->sieve_count++] = sieve_make(inquest->engine, demand, find_main_member(demand),
-                                              inquest->slots, inquest->arena);
-    for (int i = 0; i < demand->ready_count && found->sieve_count < INQUIRY_SIEVES_MAX; i++) {
-        if (!is_sifted(found, demand->ready[i].pod->facts.shape))
-            sieves[found->sieve_count++] =
-                sieve_make(inquest->engine, demand, i, spare, inquest->arena);
+    for (int i = -1; i < demand->ready_count && found->sieve_count < INQUIRY_SIEVES_MAX; i++) {
+        int member = i < 0 ? find_main_member(demand) : i;
+        const struct shape *shape = demand->ready[member].pod->facts.shape;
+
+        if (is_sifted(inquest, shape))
+            continue;
+        inquest->shapes[found->sieve_count] = shape;
+        sieves[found->sieve_count++] = sieve_make(inquest->engine, demand, member,
+                                                  i < 0 ? inquest->slots : spare, inquest->arena);
     }
 }
 
@@ -81,7 +93,7 @@ static void mark_allowed(struct inquest *inquest)
             (~node->windows & request->access.confined))
             continue;
         for (size_t i = 0; i < inquest->found.sieve_count; i++)
-            inquest->allowed[position] |= node_admits(node, inquest->found.sieves[i].shape->rules);
+            inquest->allowed[position] |= node_admits(node, inquest->shapes[i]->rules);
     }
 }
 
@@ -106,14 +118,14 @@ static struct supply_line measure(const struct inquest *inquest, const char *res
 }
 
 /* The accelerator comes first. */
-static struct list list_resources(const struct inquiry *found)
+static struct list list_resources(const struct inquest *inquest)
 {
     struct list resources = {0};
 
-    if (found->sieves[0].shape->accelerator)
-        list_add(&resources, (void *)found->sieves[0].shape->accelerator);
-    for (size_t i = 0; i < found->sieve_count; i++) {
-        const struct amounts *requests = &found->sieves[i].shape->requests;
+    if (inquest->shapes[0]->accelerator)
+        list_add(&resources, (void *)inquest->shapes[0]->accelerator);
+    for (size_t i = 0; i < inquest->found.sieve_count; i++) {
+        const struct amounts *requests = &inquest->shapes[i]->requests;
 
         for (size_t r = 0; r < requests->count; r++) {
             if (!list_has(&resources, requests->items[r].resource))
@@ -126,7 +138,7 @@ static struct list list_resources(const struct inquiry *found)
 static void measure_supply(struct inquest *inquest)
 {
     struct inquiry *found = &inquest->found;
-    struct list resources = list_resources(found);
+    struct list resources = list_resources(inquest);
     struct supply_line *lines = arena_alloc(inquest->arena, resources.count, sizeof(*lines));
 
     for (size_t i = 0; i < resources.count; i++) {
@@ -143,7 +155,7 @@ static void measure_supply(struct inquest *inquest)
 
 static const int *slots_if_empty(const struct inquest *inquest)
 {
-    const struct shape *shape = inquest->found.sieves[0].shape;
+    const struct shape *shape = inquest->shapes[0];
     int *slots = arena_alloc(inquest->arena, inquest->found.node_count, sizeof(int));
 
     engine_if_empty(inquest->engine);
@@ -258,6 +270,37 @@ static struct inquiry inquire(struct engine *engine, const struct demand *demand
     return inquest.found;
 }
 
+/* Having quota counts most, then having enough nodes, and then the room. */
+static int64_t rate(struct engine *engine, struct demand variant, const struct inquiry *found)
+{
+    variant.request.any_will_do = true;
+
+    bool has_quota = choose_if(engine, &variant).lack.kind == LACK_NONE;
+    bool has_nodes = found->supply[0].total >= found->supply[0].wanted;
+
+    return (2 * has_quota + has_nodes) * ((int64_t)INT_MAX + 1) + found->sieves[0].room;
+}
+
+static struct inquiry inquire_by_flavor(struct engine *engine, const struct life *life,
+                                        const struct demand *demand, struct arena *arena)
+{
+    struct menu menu = menu_make(engine, life, demand);
+    struct inquiry best = {0};
+    int64_t best_rating = -1;
+
+    for (int i = 0; i < menu.count && i < VARIANTS_MAX; i++) {
+        struct demand variant = menu_variant(engine, &menu, i);
+        struct inquiry found = inquire(engine, &variant, arena);
+        int64_t rating = menu.count > 1 ? rate(engine, variant, &found) : 0;
+
+        if (rating > best_rating) {
+            best = found;
+            best_rating = rating;
+        }
+    }
+    return best;
+}
+
 struct inquiry engine_inquire(struct engine *engine, const struct gang *gang, struct arena *arena)
 {
     const struct life *life = gang->life;
@@ -274,7 +317,8 @@ struct inquiry engine_inquire(struct engine *engine, const struct gang *gang, st
         size_t mark = ledger_mark(engine->cluster->ledger);
 
         seats_lift(&life->seats, engine->cluster);
-        found = inquire(engine, &demand, arena);
+        berth_lift(engine, life);
+        found = inquire_by_flavor(engine, life, &demand, arena);
         ledger_undo(engine->cluster->ledger, mark);
     }
     arena_reset(engine->scratch);

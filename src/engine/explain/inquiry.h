@@ -6,10 +6,11 @@
 #include <stddef.h>
 #include <stdint.h>
 
+#include "model/shape.h"
+
 struct arena;
 struct engine;
 struct gang;
-struct shape;
 
 /* Only so many kinds of pod are sifted, beginning with the one that takes the most GPUs. */
 #define INQUIRY_SIEVES_MAX 4
@@ -30,7 +31,7 @@ struct ruling {
 
 /* Where one kind of pod could go now. */
 struct sieve {
-    const struct shape *shape;
+    struct amounts requests;
     int needed;                   /* The gang cannot start with fewer of this kind. */
     const struct ruling *rulings; /* The most nodes first. */
     size_t ruling_count;
@@ -72,7 +73,8 @@ struct inquiry {
     size_t occupant_count;
 };
 
-/* Looks into a gang. The result lives in `arena`. */
+/* Looks into a gang; where its queue has flavors, with those that come nearest to starting it. The
+ * result lives in `arena`. */
 struct inquiry engine_inquire(struct engine *engine, const struct gang *gang, struct arena *arena);
 
 /* Returns why a gang that has nodes does not lie in one domain of the next narrower level, as a

@@ -206,7 +206,12 @@ struct sieve sieve_make(struct engine *engine, const struct demand *demand, int 
                         struct arena *arena)
 {
     const struct pod *sample = demand->ready[member].pod;
-    struct sieve sieve = {.shape = sample->facts.shape, .needed = count_needed(demand, sample)};
+    struct amounts asked = sample->facts.shape->requests;
+    struct sieve sieve = {
+        .requests = {arena_copy(arena, asked.items, asked.count, sizeof(*asked.items)),
+                     asked.count},
+        .needed = count_needed(demand, sample),
+    };
     struct sifting sifting = {.engine = engine, .member = member, .shape = sample->facts.shape};
     struct request request = demand->request;
     struct map rulings = {0};
