@@ -149,6 +149,8 @@ static void change_pod(struct cluster *cluster, struct pod *pod, const struct po
                    !mounts_equal(&pod->facts.mounts, &facts->mounts);
 
     if (facts->gang != pod->facts.gang) {
+        if (cluster->watched && pod->node && pod->facts.gang && !pod->origin)
+            pod->origin = xstrdup(pod->facts.gang->facts.key);
         leave_gang(cluster, pod);
         if (facts->gang)
             pod->index = list_add(&facts->gang->pods, pod);
@@ -189,5 +191,6 @@ void cluster_remove_pod(struct cluster *cluster, struct pod *pod)
     if (pod->hold)
         ledger_remove(cluster->ledger, pod->hold);
     cluster_drop_node(cluster, pod->node);
+    free(pod->origin);
     free(pod);
 }

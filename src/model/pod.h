@@ -57,6 +57,7 @@ struct pod {
     struct hold *hold; /* Its room in the cluster's ledger, which may precede the bind; or NULL. */
     size_t index;      /* Among its gang's pods. */
     void *record;      /* For whoever added the pod. */
+    char *origin; /* The key of the gang that it left, while bound, since the engine last looked. */
 
     /* The engine's, to do each thing once. */
     bool eviction_asked;

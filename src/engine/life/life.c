@@ -136,13 +136,26 @@ void life_set_record(struct engine *engine, struct gang_record *record, struct g
     *record = value;
 }
 
+/* Returns whether its owner has tried to take back what it started as. */
+static bool has_reneged(const struct life *life)
+{
+    const struct gang_facts *facts = &life->gang->facts;
+    const struct gang_record *record = &life->record;
+
+    return (record->preemptible && facts->manners.unpreemptible) ||
+           (record->movable && !facts->timing.movable) ||
+           (record->queue &&
+            text_compare(record->queue, facts->queue_key ? facts->queue_key : QUEUE_DEFAULT) != 0);
+}
+
 /* A gang of one cannot be partly bound, so its pod says all, unless more has happened to it. */
 static bool is_worth_keeping(const struct life *life)
 {
     const struct gang_record *record = &life->record;
 
     return record->queued || record->failures || record->limit || record->granted ||
-           record->claimed || record->asked || (life->gang && life->gang->facts.minimum > 1);
+           record->claimed || record->asked ||
+           (life->gang && (life->gang->facts.minimum > 1 || has_reneged(life)));
 }
 
 void life_save(struct engine *engine, struct life *life)

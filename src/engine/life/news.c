@@ -7,6 +7,7 @@
 #include "base/buffer.h"
 #include "base/text.h"
 #include "base/timestamp.h"
+#include "engine/life/heritage.h"
 #include "engine/life/life.h"
 #include "engine/life/review.h"
 #include "engine/state.h"
@@ -119,6 +120,7 @@ void news_take(struct engine *engine)
 
     take_due_lives(engine);
     take_levels(engine);
+    heritage_take(engine);
     for (size_t i = 0; i < changed->count; i++) {
         struct gang *gang = changed->items[i];
 
