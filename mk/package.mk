@@ -20,6 +20,7 @@ install: $(BUILD)/muster
 	install -D -m 644 -t "$(SHARE)/doc/muster" README.md CONTRIBUTING.md LICENSE
 	cp -R docs examples "$(SHARE)/doc/muster"
 	tools/chart.sh $< "$(SHARE)/muster/chart"
+	cp -R monitoring "$(SHARE)/muster"
 	chmod -R u=rwX,go=rX "$(SHARE)/doc/muster" "$(SHARE)/muster"
 
 deb: $(BUILD)/muster

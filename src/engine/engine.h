@@ -179,10 +179,11 @@ enum gang_state engine_state(const struct gang *gang);
 
 /* Zero is "none" in every field. When a gang is sure to end is its `ends_at`. */
 struct run_times {
-    int64_t queued;  /* Its place in line. */
-    int64_t started; /* When its minimum was bound. */
-    int64_t limit;   /* The time limit that Muster enforces, with any extension. */
-    bool is_over;    /* It has run past that. */
+    int64_t queued;      /* Its place in line. */
+    int64_t started;     /* When its minimum was bound. */
+    int64_t limit;       /* The time limit that Muster enforces, with any extension. */
+    int64_t short_since; /* Since when it has been admitted, and below its minimum. */
+    bool is_over;        /* It has run past that. */
 };
 
 /* Returns a gang's times as of the last round. */

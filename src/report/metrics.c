@@ -174,6 +174,11 @@ static void write_series(struct buffer *out, const struct series *series, const 
     buffer_printf(out, "%s%s %" PRId64 "\n", series->name, series->labels, value);
 }
 
+static void write_gauge(struct buffer *out, const char *name, const char *help, int64_t value)
+{
+    write_series(out, &(struct series){name, "", help}, "gauge", value);
+}
+
 /* `label` is one pair, or empty. */
 static void write_histogram(struct buffer *out, const char *name, const char *label,
                             const struct histogram *histogram, const int64_t *bounds)
@@ -237,6 +242,11 @@ static void write_waste(struct buffer *out, const struct census *census)
         buffer_printf(out, "muster_oldest_waiting_gang_seconds{%s} %" PRId64 "\n",
                       size_classes[i].label, census->longest_wait[i] / SECOND);
     }
+    write_gauge(out, "muster_oldest_partly_bound_gang_seconds",
+                "The longest that a gang with bound pods has been below its minimum.",
+                census->longest_shortfall / SECOND);
+    write_gauge(out, "muster_gpus", "The GPUs that nodes offer.", census->gpus);
+    write_gauge(out, "muster_gpus_used", "Those that are given to pods.", census->used_gpus);
     for (size_t i = 0; i < IDLENESS_COUNT; i++)
         write_series(out, &idle_gpus[i], "gauge", census->idle_gpus[i]);
 }

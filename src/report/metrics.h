@@ -75,6 +75,9 @@ enum idleness {
 struct census {
     int64_t now; /* Set it before the first gang is added. */
     int64_t longest_wait[SIZE_CLASS_COUNT];
+    int64_t longest_shortfall; /* Among the gangs that have pods bound. */
+    int64_t gpus;
+    int64_t used_gpus;
     int64_t idle_gpus[IDLENESS_COUNT];
     int64_t states[GANG_ENDED + 1];
     int64_t assigned[SIZE_CLASS_COUNT];

@@ -2,6 +2,7 @@
 conda-forge where micromamba is present, else from their makers' releases."""
 
 import fcntl
+import getpass
 import hashlib
 import io
 import os
@@ -10,6 +11,7 @@ import shutil
 import subprocess
 import sys
 import tarfile
+import tempfile
 import urllib.request
 from collections.abc import Iterator
 from contextlib import contextmanager
@@ -155,3 +157,31 @@ def find_helm(releases: Releases = Releases()) -> Path:
         say(f"Downloading helm from its makers' release into {cache}")
         save_program(from_makers, download_helm(releases))
         return from_makers
+
+
+def download_promtool(scratch: Path) -> bytes:
+    """Takes it out of Debian's package, since installing that would start a server. Apt gets lists
+    of its own, so it needs no root."""
+    (scratch / "lists/partial").mkdir(parents=True)
+    apt = ["-qq", f"-oDir::State::Lists={scratch}/lists", f"-oDir::Cache={scratch}",
+           "-oAPT::Sandbox::User=" + getpass.getuser()]
+    subprocess.run(["apt-get", *apt, "update"], check=True)
+    # From Debian 13 on, it has a package of its own.
+    apart = subprocess.run(["apt-cache", *apt, "show", "promtool"], capture_output=True).stdout
+    subprocess.run(["apt-get", *apt, "download", "promtool" if apart else "prometheus"],
+                   cwd=scratch, check=True)
+    packed = subprocess.run(["dpkg-deb", "--fsys-tarfile", *scratch.glob("*.deb")],
+                            capture_output=True, check=True).stdout
+    return unpack(packed, "./usr/bin/promtool")
+
+
+def find_promtool() -> Path:
+    """Returns the promtool on $PATH, or else one that it fetches on first use."""
+    if found := shutil.which("promtool"):
+        return Path(found)
+    with locked_cache("promtool") as cache:
+        if not os.access(cache / "promtool", os.X_OK):
+            say(f"Taking promtool out of Debian's package into {cache}")
+            with tempfile.TemporaryDirectory() as scratch:
+                save_program(cache / "promtool", download_promtool(Path(scratch)))
+        return cache / "promtool"

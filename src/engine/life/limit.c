@@ -178,6 +178,7 @@ struct run_times engine_run_times(const struct engine *engine, const struct gang
     return (struct run_times){
         .queued = life->standing.queued,
         .started = life->record.started,
+        .short_since = life->shortfall.since,
         .is_over = life->record.ended,
         .limit = obey_extension(engine, life,
                                 time_earlier(gang->facts.timing.limit, life->record.limit)),

@@ -176,6 +176,9 @@ static void test_idle_gpus_by_cause(void **state)
     scene_run(scene, 10 * SECOND);
     expect_part("stranded", metrics_text(scene), "muster_idle_gpus{cause=\"stranded\"} 1\n");
     expect_part("fragmented", metrics_text(scene), "muster_idle_gpus{cause=\"fragmented\"} 2\n");
+    expect_part("used", metrics_text(scene), "\nmuster_gpus_used 1\n");
+    scene_run(scene, 20 * MINUTE + SECOND / 2);
+    expect_part("short", metrics_text(scene), "partly_bound_gang_seconds 1210\n");
     scene_destroy(scene);
 }
 
