@@ -23,6 +23,7 @@
 enum {
     LOG_BYTES_MAX = 32 << 20,
     LOGS_PER_LOOK = 8,
+    CONVINCING_STEPS = 3, /* Fewer may be lines that only look like steps. */
 };
 
 struct seen_pod {
@@ -41,7 +42,7 @@ struct watch {
     struct list pods;   /* By name. */
     size_t next_pod;    /* The next whose log is to be tried. */
 
-    const char *source_pod; /* Whose log has step times, or NULL. */
+    const char *source_pod; /* Whose log has the most step times, or NULL. */
     const char *source_container;
     struct arena *reading; /* Holds `steps`. */
     struct steps steps;
@@ -170,12 +171,17 @@ static int read_log(struct watch *watch, const char *pod, const char *container)
     return 0;
 }
 
+static bool has_source(const struct watch *watch)
+{
+    return watch->steps.count >= CONVINCING_STEPS;
+}
+
 static int try_pod(struct watch *watch, const struct seen_pod *pod)
 {
     int rc = 0;
 
     for (const char **name = pod->containers; *name && !is_in(pod, "Pending"); name++) {
-        if (!watch->source_pod && read_log(watch, pod->name, *name) < 0)
+        if (!has_source(watch) && read_log(watch, pod->name, *name) < 0)
             rc = -1;
     }
     return rc;
@@ -207,7 +213,7 @@ static bool has_ended(const struct watch *watch)
 
         if (is_in(pod, "Failed"))
             return true;
-        if (!watch->source_pod || strcmp(pod->name, watch->source_pod) == 0)
+        if (!has_source(watch) || strcmp(pod->name, watch->source_pod) == 0)
             is_over &= is_in(pod, "Succeeded");
     }
     return is_over;
@@ -220,7 +226,7 @@ static int look(struct watch *watch, bool *ended)
         return -1;
 
     bool is_over = has_ended(watch);
-    int rc = watch->source_pod ? read_log(watch, watch->source_pod, watch->source_container)
+    int rc = has_source(watch) ? read_log(watch, watch->source_pod, watch->source_container)
                                : look_for_source(watch, is_over);
 
     *ended = rc == 0 && is_over;

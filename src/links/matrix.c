@@ -110,7 +110,7 @@ static int find_header(struct reader *reader, struct error *err)
             return 0;
         if (is_row(words))
             return error_set(err, "line %d: the matrix is cut short: it has no header", line);
-        if (is_word(reader->words[1], "X") && strpbrk(reader->words[0], DIGITS))
+        if (reader->words[0] && is_word(reader->words[1], "X") && strpbrk(reader->words[0], DIGITS))
             return error_set(err,
                              "line %d: \"%.40s\" is not a GPU, so this is another maker's "
                              "dump; " NOT_NVIDIA,

@@ -114,5 +114,10 @@ class LinksTest(ClusterTest):
         self.plane.kubectl("patch", "node", "n3", "--patch-file=/dev/stdin", given=imported(dump))
         self.assertEqual(self.metadata("n2")["labels"], {
             "kubernetes.io/hostname": "n2", "muster.dev/rack": "1", "muster.dev/spine": "no"})
+        drawn = subprocess.run(
+            [muster.PROGRAM, "topology", f"--kubeconfig={self.plane.kubeconfig}"],
+            check=True, capture_output=True, text=True).stdout
+        self.assertRegex(drawn, r"rack 1 +16 +16 .*\n.* n1 .* nvlink 2\n")
+        self.assertRegex(drawn, r"no rack is known.*\n +on n3\n")
         for name in ("n2", "n3"):
             self.assertEqual(self.metadata(name)["annotations"], {KEY: '[["gpu-0","gpu-1"]]'})
