@@ -7,7 +7,7 @@ from tools.controlplane.muster import PROGRAM
 
 class UsageTest(CommandTest):
     def test_help_lists_the_commands_and_each_has_its_own(self):
-        commands = re.findall(r"^  ([a-z]+(?: [a-z]+)?) ", self.muster("--help").stdout, re.MULTILINE)
+        commands = re.findall(r"(?m)^  ([a-z]+(?: [a-z]+)?) ", self.muster("--help").stdout)
         self.assertLessEqual({"run", "plan", "install", "version"}, set(commands))
         for command in set(commands) - {"version"}:
             self.assertIn(f"Usage: muster {command}",

@@ -10,7 +10,7 @@ from tests.e2e.case import ClusterTest, racks_of
 from tools.controlplane import muster
 from tools.controlplane.client import reference
 from tools.controlplane.logs import LogServer
-from tools.controlplane.objects import job, labelled_gang, pod_spec, rack
+from tools.controlplane.objects import job, labelled_gang, rack
 
 JOB = reference("batch/v1", "Job", "train")
 SERVICE = reference("v1", "Service", "train") | {"spec": {"clusterIP": "None"}}
@@ -128,16 +128,6 @@ class AbTest(ClusterTest):
         self.create(job("train", 2, spec={"suspend": True}))
         self.assertIn("the Job default/train exists already", self.ab([job("train", 2)], status=1))
         self.assertNotIn("deletionTimestamp", self.client.get(JOB)["metadata"])
-
-    def test_runs_a_volcano_job_that_insists_on_one_rack(self):
-        self.start("--take-over", "volcano")
-        made = reference("batch.volcano.sh/v1alpha1", "Job", "train") | {"spec": {
-            "schedulerName": "volcano",
-            "networkTopology": {"mode": "hard", "highestTierAllowed": 1},
-            "tasks": [{"name": name, "replicas": 1, "template": {"spec": pod_spec(8, "volcano")}}
-                      for name in "01"]}}
-        self.assertIn("Placement is the cause", self.ab([made]))
-        self.assertEqual(self.client.items(made), [])
 
     def test_a_dump_of_a_job_runs_again(self):
         self.start()

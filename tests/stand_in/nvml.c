@@ -42,6 +42,7 @@ struct pci_info {
     char bus_id[32];
 };
 
+/* NOLINTBEGIN(readability-identifier-naming): the names are NVIDIA's. */
 const char *nvmlErrorString(int result);
 int nvmlInit_v2(void);
 int nvmlShutdown(void);
@@ -53,6 +54,7 @@ int nvmlDeviceGetNvLinkState(struct gpu *gpu, unsigned link, unsigned *active);
 int nvmlDeviceGetNvLinkRemotePciInfo_v2(struct gpu *gpu, unsigned link, struct pci_info *pci);
 int nvmlDeviceGetNvLinkRemoteDeviceType(struct gpu *gpu, unsigned link, unsigned *type);
 int nvmlDeviceGetMigMode(struct gpu *gpu, unsigned *current, unsigned *pending);
+/* NOLINTEND(readability-identifier-naming) */
 
 static struct gpu gpus[GPUS_MAX];
 static unsigned gpu_count;
