@@ -4,6 +4,7 @@
 #include "api/allotments.h"
 #include "api/asks.h"
 #include "api/classes.h"
+#include "api/devices/uses.h"
 #include "api/groups.h"
 #include "api/kueue/tickets.h"
 #include "api/pods.h"
@@ -223,6 +224,7 @@ struct gang_facts gang_facts_derive(struct group *group, const struct declaratio
     if (given->object && given->object->fault)
         findings.invalid = given->object->fault;
     declare_facts(group, given, &facts, &findings);
+    facts.outline = device_uses_outline(group->store, arena, group->namespace, facts.outline);
     facts.warnings = findings_list(&findings, &facts.warning_count);
     if (findings.invalid)
         facts.obstacle = (struct obstacle){REASON_INVALID, findings.invalid};

@@ -4,6 +4,7 @@
 
 #include "api/budgets.h"
 #include "api/classes.h"
+#include "api/devices/devices.h"
 #include "api/dialects/dialect.h"
 #include "api/hypernodes.h"
 #include "api/jobs/jobs.h"
@@ -186,6 +187,50 @@ const struct kind kinds[KIND_COUNT] = {
         .watched = true,
         .rights = {{.verbs = FOLLOW}},
         .type = &csi_node_type,
+    },
+    {
+        .id = KIND_SLICE,
+        .name = "ResourceSlice",
+        .group = "resource.k8s.io",
+        .versions = {"v1", "v1beta2", "v1beta1"},
+        .plural = "resourceslices",
+        .watched = true,
+        .rights = {{.verbs = FOLLOW}},
+        .type = &slice_type,
+    },
+    {
+        .id = KIND_DEVICE_CLASS,
+        .name = "DeviceClass",
+        .group = "resource.k8s.io",
+        .versions = {"v1", "v1beta2", "v1beta1"},
+        .plural = "deviceclasses",
+        .watched = true,
+        .rights = {{.verbs = FOLLOW}},
+        .type = &device_class_type,
+    },
+    {
+        .id = KIND_DEVICE_CLAIM,
+        .name = "ResourceClaim",
+        .group = "resource.k8s.io",
+        .versions = {"v1", "v1beta2", "v1beta1"},
+        .plural = "resourceclaims",
+        .namespaced = true,
+        .watched = true,
+        .rights = {{.verbs = FOLLOW | VERB_PATCH},
+                   {.verbs = VERB_PATCH, .subresource = "status"},
+                   {.verbs = VERB_PATCH, .subresource = "binding"}},
+        .type = &device_claim_type,
+    },
+    {
+        .id = KIND_DEVICE_TEMPLATE,
+        .name = "ResourceClaimTemplate",
+        .group = "resource.k8s.io",
+        .versions = {"v1", "v1beta2", "v1beta1"},
+        .plural = "resourceclaimtemplates",
+        .namespaced = true,
+        .watched = true,
+        .rights = {{.verbs = FOLLOW}},
+        .type = &device_template_type,
     },
     {
         .id = KIND_JOB,

@@ -2,6 +2,7 @@
 
 #include <string.h>
 
+#include "api/devices/slices.h"
 #include "api/nvlinks.h"
 #include "api/requests.h"
 #include "api/shapes.h"
@@ -121,6 +122,7 @@ static bool read_node(const struct reading *reading)
 
     facts->labels = labels_read(reading, &hostname, reading->store->mode == STORE_PLAN);
     facts->allocatable = read_allocatable(reading);
+    ((struct node_record *)reading->record)->offered = facts->allocatable;
     facts->nvlinks = nvlinks_read(reading);
     read_taints(reading, facts);
     ((struct node_record *)reading->record)->marks = marks_read(reading);
@@ -141,6 +143,7 @@ static void derive_node(struct store *store, struct record *record)
 {
     struct node_record *node = (struct node_record *)record;
 
+    stocks_count(store, record, &node->offered, &node->facts);
     levels_place(store, node);
     if (node->marks.held_by || node->marks.tainted)
         map_put(&store->marked_nodes, record->name, node);

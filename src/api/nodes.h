@@ -9,6 +9,7 @@ struct hypernode;
 struct node_record {
     struct record record;
     struct node_facts facts; /* Without `places`, which are put together from the next two. */
+    struct amounts offered;  /* By its kubelet; `facts` counts its DRA devices too. */
     struct node_marks marks;
     struct place zone;
     struct place path[INNER_LEVELS_MAX];

@@ -51,14 +51,6 @@ static struct obstacle find_obstacle(struct arena *arena, const struct pod_recor
 
     if (pod->record.fault)
         return (struct obstacle){REASON_INVALID, pod->record.fault};
-    if (pod->spec.device_claim)
-        return (struct obstacle){
-            REASON_INVALID,
-            arena_printf(arena,
-                         "pod %s has the device claim %s, and Muster does not allocate DRA "
-                         "devices",
-                         name, pod->spec.device_claim),
-        };
     if (pod->spec.gate)
         return (struct obstacle){
             REASON_SCHEDULING_GATED,
@@ -81,22 +73,28 @@ static void constrain(struct store *store, struct pod_record *pod)
     bool has_defaults = spec->sizes && store_count(store, &kinds[KIND_LIMIT_RANGE]) > 0;
     bool waits = placed_here && !pod->node;
     const struct job_record *suspended = waits ? job_holding_back(store, pod) : NULL;
-    bool hindered = waits && (pod->record.fault || spec->device_claim || spec->gate || suspended);
+    bool hindered = waits && (pod->record.fault || spec->gate || suspended);
 
     pod->shape = spec->shape;
     pod->mounts = (struct mounts){0};
+    pod->claims = (struct device_claims){0};
     pod->obstacle = (struct obstacle){0};
-    if (!hindered && !spec->runtime_class && !spec->claims.count && !has_defaults)
+    if (!hindered && !spec->runtime_class && !spec->claims.count && !spec->devices.count &&
+        !has_defaults)
         return;
 
     struct arena *arena = record_renew(store, &pod->record);
-    struct obstacle of_volumes = mounts_derive(store, arena, pod);
 
     pod->shape = template_complete(store, pod->record.namespace, spec, arena).shape;
+
+    struct obstacle of_volumes = mounts_derive(store, arena, pod);
+    struct obstacle of_devices = device_uses_derive(store, arena, pod);
+    struct obstacle of_claims = of_devices.message ? of_devices : of_volumes;
+
     if (placed_here)
         pod->shape = mounts_narrow(store, arena, &pod->mounts, pod->shape);
     if (waits)
-        pod->obstacle = hindered ? find_obstacle(arena, pod, suspended) : of_volumes;
+        pod->obstacle = hindered ? find_obstacle(arena, pod, suspended) : of_claims;
 }
 
 void pod_await_publishing(struct store *store, struct pod_record *pod)
@@ -137,6 +135,7 @@ static struct pod_facts facts_of(const struct store *store, const struct pod_rec
         .labels = pod->spec.labels,
         .shape = gang ? group_narrow(pod->group, pod->shape) : pod->shape,
         .mounts = pod->mounts,
+        .claims = pod->claims,
         .gang = gang,
         .role = pod->spec.role,
         .rank = pod->spec.rank,

@@ -87,7 +87,7 @@ struct pod_spec pod_spec_read(const struct reading *reading, const struct label 
     /* A plan decides the admission that Kueue's gates wait for. */
     if (!spec.kueue.only_gate || reading->store->mode == STORE_LIVE)
         spec.gate = first_name(reading, "schedulingGates");
-    spec.device_claim = first_name(reading, "resourceClaims");
+    spec.devices = device_uses_read(reading);
     spec.claims = claim_uses_read(reading);
     spec.deadline = deadline_read(reading, taken_at(reading));
     read_runtime_class(reading, &spec);

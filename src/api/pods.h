@@ -3,6 +3,7 @@
 
 #include "api/checkpoints.h"
 #include "api/deadlines.h"
+#include "api/devices/uses.h"
 #include "api/dialects/dialect.h"
 #include "api/kueue/marks.h"
 #include "api/mounts.h"
@@ -38,7 +39,7 @@ struct pod_spec {
     bool meek;                 /* Its preemptionPolicy is Never. */
     const char *runtime_class; /* NULL if the API server has applied it. */
     const char *gate;          /* Its first scheduling gate, or NULL. */
-    const char *device_claim;  /* Its first DRA claim, or NULL. */
+    struct device_uses devices;
     struct claim_uses claims;
     struct deadline deadline;
     struct kueue_marks kueue;
@@ -68,6 +69,7 @@ struct pod_record {
     bool unpublished;
     const struct shape *shape;
     struct mounts mounts;
+    struct device_claims claims;
     struct obstacle obstacle;
     struct group *group; /* May be NULL. */
     size_t index;        /* Among its group's members. */

@@ -9,6 +9,7 @@
  * something of that name comes, changes or goes. */
 #pragma once
 
+#include "api/devices/devices.h"
 #include "api/kueue/state.h"
 #include "api/levels.h"
 #include "api/notes.h"
@@ -86,6 +87,7 @@ struct store {
     struct notes defaults;
     const char *provisioning_class; /* May be NULL. */
     struct levels levels;
+    struct device_records devices;
     struct kueue kueue;
     int default_priority;
     bool all_gpu_jobs;

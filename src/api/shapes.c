@@ -2,6 +2,7 @@
 
 #include <string.h>
 
+#include "api/devices/uses.h"
 #include "api/requests.h"
 #include "base/arena.h"
 #include "base/json.h"
@@ -137,6 +138,7 @@ const struct shape *shape_read(const struct reading *reading, const struct label
     shape.rules = node_rules_read(reading, reading->spec, parts.arena);
     read_host_ports(&parts, reading->spec, &shape);
     affinity_read(&parts, reading, labels, &shape);
+    device_templates_read(&parts, reading, &shape);
     return shape_intern(&reading->store->cluster->shapes, reading->record->arena, parts.arena,
                         &shape);
 }

@@ -62,6 +62,7 @@ void store_sync(struct store *store)
     expand_undo(store);
     touch_links(store);
     forget_retired(store);
+    devices_prepare(store);
     levels_prepare(store);
     derive_stale(store);
     levels_publish(store);

@@ -27,20 +27,27 @@ static void key_layout(struct buffer *key, const struct layout *layout)
     buffer_add_key(key, layout->segment_level + 1);
     buffer_add_key(key, layout->segment_size);
     buffer_add_key(key, layout->exclusive);
+    buffer_add_key(key, layout->nearness.most ? layout->nearness.link + 1 : 0);
+    buffer_add_key(key, layout->nearness.per_pod);
     key_text(key, layout->fence_label);
     key_text(key, layout->pin_domain);
 }
 
 /* A line's gangs share one message, which may name any claim that has a say in a placement. */
-static void key_mounts(struct buffer *key, const struct storage *storage,
+static void key_claims(struct buffer *key, const struct storage *storage,
                        const struct demand *demand)
 {
     for (int i = 0; i < demand->ready_count; i++) {
         const struct mounts *mounts = &demand->ready[i].pod->facts.mounts;
+        const struct device_claims *claims = &demand->ready[i].pod->facts.claims;
 
         for (size_t j = 0; j < mounts->count; j++) {
             if (mounts->items[j].reach || storage_is_contended(storage, &mounts->items[j]))
                 key_text(key, mounts->items[j].claim);
+        }
+        for (size_t j = 0; j < claims->count; j++) {
+            if (claims->items[j].shared)
+                key_text(key, claims->items[j].key);
         }
     }
 }
@@ -113,7 +120,7 @@ static struct line *find_line(struct lines *lines, const struct cluster *cluster
         life->gang->facts.pick_count || demand->request.anchor_count)
         return add_line(lines, NULL);
     key_demand(&key, demand);
-    key_mounts(&key, &cluster->storage, demand);
+    key_claims(&key, &cluster->storage, demand);
 
     struct line *line = map_get(&lines->shared, buffer_text(&key));
 

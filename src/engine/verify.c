@@ -3,6 +3,8 @@
 #include "base/arena.h"
 #include "base/number.h"
 #include "base/text.h"
+#include "engine/devices/check.h"
+#include "engine/devices/span.h"
 #include "engine/filters/tally.h"
 #include "engine/life/life.h"
 #include "engine/life/roster.h"
@@ -86,7 +88,18 @@ static const char *check_pod(struct engine *engine, const struct pod *pod, struc
                                 node->name, other->pod->facts.name);
         }
     }
-    return NULL;
+    return devices_check(cluster, pod, arena);
+}
+
+static const char *check_links(const struct cluster *cluster, const struct gang *gang,
+                               struct arena *arena)
+{
+    int link = link_find(gang->facts.rules.required);
+
+    if (link == NO_LINK || devices_span(cluster->ledger, gang, (enum link_level)link) <= 1)
+        return NULL;
+    return arena_printf(arena, "it would span more than one %s",
+                        link_domain_name((enum link_level)link));
 }
 
 static const char *check_minimum(const struct life *life, struct arena *arena)
@@ -152,5 +165,5 @@ const char *verify_placement(struct engine *engine, const struct life *life, str
         if (!fault)
             fault = check_place(cluster_topology(cluster), &gang->facts.rules, first, pod, arena);
     }
-    return fault;
+    return fault ? fault : check_links(cluster, gang, arena);
 }

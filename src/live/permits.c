@@ -16,6 +16,7 @@
 
 static const struct permit_step *const steps[] = {
     &step_trial_bind,
+    &step_allocate_devices,
     &step_settle_claims,
 };
 

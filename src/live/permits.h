@@ -45,6 +45,9 @@ struct permit_step {
 /* One dry-run bind, which finds most refusals before they can leave a gang half bound. */
 extern const struct permit_step step_trial_bind;
 
+/* Has every device claim of the gang allocated, and reserved for its pods. */
+extern const struct permit_step step_allocate_devices;
+
 /* Has every claim of the gang bound. It comes last, since what it writes cannot be taken back. */
 extern const struct permit_step step_settle_claims;
 

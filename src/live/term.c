@@ -19,6 +19,7 @@
 #include "live/profile.h"
 #include "live/reconciler.h"
 #include "live/records.h"
+#include "live/releases.h"
 #include "live/statuses.h"
 #include "live/suspensions.h"
 #include "live/upkeep.h"
@@ -46,6 +47,7 @@ struct term *term_create(const struct replica *replica, const struct lease *leas
     term->writer = writer_create(replica->client, lease);
     term->records = records_create(term);
     term->permits = permits_create(term);
+    term->releases = releases_create(term);
     term->binds = binds_create(term);
     term->checkpoints = checkpoints_create(term);
     term->evictions = evictions_create(term);
@@ -74,6 +76,7 @@ void term_destroy(struct term *term)
     checkpoints_destroy(term->checkpoints);
     binds_destroy(term->binds);
     permits_destroy(term->permits);
+    releases_destroy(term->releases);
     records_destroy(term->records);
     writer_destroy(term->writer);
     engine_destroy(term->engine);
@@ -177,8 +180,10 @@ int64_t term_step(struct term *term)
     steer_clock(term);
     if (engine_has_news(term->engine) || term_now(term) >= term->wake)
         run_round(term);
-    if (!term->dry_run)
+    if (!term->dry_run) {
         suspensions_resume(term->suspensions);
+        releases_step(term->releases);
+    }
 
     int64_t wake = min64(term->wake, statuses_step(term->statuses));
 

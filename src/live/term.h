@@ -34,6 +34,7 @@ struct term {
     struct writer *writer;
     struct records *records;
     struct permits *permits;
+    struct releases *releases;
     struct binds *binds;
     struct checkpoints *checkpoints;
     struct evictions *evictions;

@@ -7,6 +7,7 @@
 #include "base/alloc.h"
 #include "base/intern.h"
 #include "base/text.h"
+#include "model/devices/inventory.h"
 #include "model/ledger.h"
 #include "model/topology.h"
 
@@ -142,7 +143,7 @@ void cluster_drop_node(struct cluster *cluster, struct node *node)
 }
 
 /* A gang's life cycle looks at the nodes under it, for one to see that they no longer answer. */
-static void touch_gangs_on(struct cluster *cluster, const struct node *node)
+void cluster_touch_gangs_on(struct cluster *cluster, const struct node *node)
 {
     const struct list *holds = &cluster->ledger->accounts[node->id].holds;
 
@@ -161,13 +162,15 @@ static void change_node(struct cluster *cluster, struct node *node, const struct
 
     if (node->present != present || !node_places_equal(&node->facts, facts))
         outdate_topology(cluster);
+    cluster->devices.linked_nodes += (facts->nvlinks.count > 0) - (node->facts.nvlinks.count > 0);
     node->facts = *facts;
     node->present = present;
     if (same)
         return;
+    inventory_link(node);
     cluster->node_revision++;
     cluster_announce_node(cluster, node);
-    touch_gangs_on(cluster, node);
+    cluster_touch_gangs_on(cluster, node);
 }
 
 void cluster_put_node(struct cluster *cluster, const char *name, const struct node_facts *facts)

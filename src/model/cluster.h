@@ -10,6 +10,7 @@
 #include "base/map.h"
 #include "model/budget.h"
 #include "model/decrees.h"
+#include "model/devices/index.h"
 #include "model/gang.h"
 #include "model/node.h"
 #include "model/pod.h"
@@ -52,6 +53,7 @@ struct cluster {
     struct map budgets;      /* Namespace to a map of its struct disruption_budget, by name. */
     uint64_t budget_revision;
     struct storage storage;
+    struct device_index devices;
     struct decrees decrees;
     struct list gangs;
     struct map gangs_by_key;
@@ -147,6 +149,9 @@ void cluster_retime_gang(struct cluster *cluster, struct gang *gang, int64_t end
 
 /* Has the engine look at a gang again. */
 void cluster_touch_gang(struct cluster *cluster, struct gang *gang);
+
+/* Has the engine look again at each gang that holds room on a node. */
+void cluster_touch_gangs_on(struct cluster *cluster, const struct node *node);
 
 /* Frees a gang that is `removed`. The engine calls this after its last look. */
 void cluster_free_gang(struct gang *gang);

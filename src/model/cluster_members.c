@@ -55,6 +55,8 @@ static struct hold wanted_hold(const struct pod *pod)
         wanted.kind = pod->hold->kind;
         wanted.node = pod->hold->node;
     }
+    if (pod->hold && pod->hold->node == wanted.node)
+        wanted.grant = pod->hold->grant;
     return wanted;
 }
 
@@ -146,7 +148,8 @@ static void change_pod(struct cluster *cluster, struct pod *pod, const struct po
     struct node *old_node = pod->node;
     /* Other pods' placements depend on these, so they count as a change to the ledger. */
     bool renewed = !labels_equal(&pod->facts.labels, &facts->labels) ||
-                   !mounts_equal(&pod->facts.mounts, &facts->mounts);
+                   !mounts_equal(&pod->facts.mounts, &facts->mounts) ||
+                   !device_claims_equal(&pod->facts.claims, &facts->claims);
 
     if (facts->gang != pod->facts.gang) {
         if (cluster->watched && pod->node && pod->facts.gang && !pod->origin)

@@ -8,6 +8,7 @@
 #include "base/intern.h"
 #include "base/number.h"
 #include "model/cluster.h"
+#include "model/devices/grant.h"
 #include "model/purse.h"
 
 /* The most that one node adds to a column's sum, which therefore cannot overflow. */
@@ -261,6 +262,7 @@ static void detach(struct ledger *ledger, const struct hold *hold)
 static void free_hold(struct ledger *ledger, struct hold *hold)
 {
     sharing_drop(&hold->shape->sharing);
+    grant_drop(hold->grant);
     cluster_drop_node(ledger->cluster, hold->node);
     free(hold);
 }
@@ -293,6 +295,7 @@ struct hold *ledger_add(struct ledger *ledger, const struct hold *draft)
     *hold = *draft;
     hold->node->references++;
     sharing_hold(&hold->shape->sharing);
+    grant_hold(hold->grant);
     attach(ledger, hold);
     note_change(ledger, (struct undo){.hold = hold, .added = true});
     return hold;
@@ -350,6 +353,13 @@ void ledger_set_until(struct ledger *ledger, struct hold *hold, int64_t until)
     hold->until = until;
     if (until)
         heap_push(&ledger->timeline, hold);
+}
+
+void ledger_set_grant(struct ledger *ledger, struct hold *hold, struct grant *grant)
+{
+    assert(!hold->grant);
+    hold->grant = grant;
+    recency_touch(&ledger->touched, hold->node->id);
 }
 
 void ledger_set_from(struct ledger *ledger, struct hold *hold, int64_t from)

@@ -29,6 +29,7 @@ struct hold {
     enum hold_kind kind;
     struct node *node;
     const struct shape *shape;
+    struct grant *grant;     /* The devices that were chosen for it, or NULL. */
     const struct pod *pod;   /* NULL for HOLD_KEPT and HOLD_BOOKED. */
     const struct gang *gang; /* NULL for a pod that is in no gang. */
     bool exclusive;          /* No other gang may join it on its node. */
@@ -122,6 +123,9 @@ void ledger_set_tab(struct hold *hold, const struct tab *tab);
 
 /* Changes when a hold ends. An undo does not take this back. */
 void ledger_set_until(struct ledger *ledger, struct hold *hold, int64_t until);
+
+/* Gives a hold that has no grant one, and its reference. An undo does not take this back. */
+void ledger_set_grant(struct ledger *ledger, struct hold *hold, struct grant *grant);
 
 /* Changes when a hold of kind HOLD_BOOKED begins. An undo does not take this back. */
 void ledger_set_from(struct ledger *ledger, struct hold *hold, int64_t from);

@@ -29,7 +29,8 @@ bool node_facts_equal(const struct node_facts *a, const struct node_facts *b)
             return false;
     }
     return labels_equal(&a->labels, &b->labels) &&
-           amounts_equal(&a->allocatable, &b->allocatable) && node_places_equal(a, b);
+           amounts_equal(&a->allocatable, &b->allocatable) &&
+           amounts_equal(&a->claimable, &b->claimable) && node_places_equal(a, b);
 }
 
 bool node_is_in_service(const struct node *node)

@@ -17,6 +17,7 @@ struct place {
 struct node_facts {
     struct labels labels;
     struct amounts allocatable;
+    struct amounts claimable; /* The part of it that only device claims can get. */
     const struct taint *taints;
     size_t taint_count;
     struct place places[TREE_LEVELS_MAX]; /* In the order of cluster_set_levels(). */
@@ -36,6 +37,7 @@ struct node {
     uint64_t windows; /* A bit for each window that holds it. */
     size_t references;
     struct node_facts facts;
+    struct inventory *inventory; /* Its DRA devices, or NULL. */
 };
 
 /* Returns whether two nodes are at the same place in the topology. */

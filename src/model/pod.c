@@ -23,7 +23,8 @@ bool pod_facts_equal(const struct pod_facts *a, const struct pod_facts *b)
            a->checkpointed == b->checkpointed && a->inseparable == b->inseparable &&
            a->subgroup == b->subgroup && compare_ranks(a, b) == 0 &&
            text_compare(a->node, b->node) == 0 && labels_equal(&a->labels, &b->labels) &&
-           mounts_equal(&a->mounts, &b->mounts) && obstacle_equal(&a->obstacle, &b->obstacle);
+           mounts_equal(&a->mounts, &b->mounts) && device_claims_equal(&a->claims, &b->claims) &&
+           obstacle_equal(&a->obstacle, &b->obstacle);
 }
 
 bool pod_is_finished(const struct pod *pod)

@@ -1,6 +1,7 @@
 /* A pod: one that holds room on a node, or a member of a gang, or both. */
 #pragma once
 
+#include "model/devices/claim.h"
 #include "model/reason.h"
 #include "model/shape.h"
 #include "model/storage.h"
@@ -30,6 +31,7 @@ struct pod_facts {
     struct labels labels;
     const struct shape *shape;
     struct mounts mounts;
+    struct device_claims claims;
     struct gang *gang; /* NULL for a pod that is only counted. */
     const char *role;  /* Interned, or NULL. */
     struct rank rank;

@@ -82,6 +82,11 @@ static void key_shape(struct buffer *key, const struct shape *shape)
     }
     buffer_add_key_of(key, shape->accelerator);
     buffer_add_key_of(key, shape->rules);
+    buffer_add_key(key, shape->claims_accelerator);
+    buffer_add_key(key, shape->claim_count);
+    for (size_t i = 0; i < shape->claim_count; i++)
+        buffer_add_key_of(key, shape->claims[i]);
+    key_strings(key, shape->templates, shape->template_count);
     buffer_add_key(key, shape->port_count);
     for (size_t i = 0; i < shape->port_count; i++) {
         buffer_add_key_of(key, shape->ports[i].address);
@@ -102,9 +107,7 @@ static void key_shape(struct buffer *key, const struct shape *shape)
     }
 }
 
-/* Returns the table's value for `key`, which is a copy of `draft` if there was none. Both kinds of
- * value begin with their `struct sharing`. Frees `key`, and `parts` unless the copy needs it. */
-static void *share(struct map *table, struct buffer *key, struct arena *parts, const void *draft,
+void *sharing_find(struct map *table, struct buffer *key, struct arena *parts, const void *draft,
                    size_t size)
 {
     struct sharing *value = map_get(table, buffer_text(key));
@@ -127,7 +130,8 @@ const struct node_rules *node_rules_intern(struct shapes *table, struct arena *o
 
     key_rules(&key, draft);
 
-    const struct node_rules *rules = share(&table->rules, &key, parts, draft, sizeof(*draft));
+    const struct node_rules *rules =
+        sharing_find(&table->rules, &key, parts, draft, sizeof(*draft));
 
     sharing_lend(&rules->sharing, owner);
     return rules;
@@ -140,7 +144,7 @@ const struct shape *shape_intern(struct shapes *table, struct arena *owner, stru
 
     key_shape(&key, draft);
 
-    const struct shape *shape = share(&table->shapes, &key, parts, draft, sizeof(*draft));
+    const struct shape *shape = sharing_find(&table->shapes, &key, parts, draft, sizeof(*draft));
 
     sharing_lend(&shape->sharing, owner);
     return shape;

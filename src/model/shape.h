@@ -8,6 +8,8 @@
 #include "base/map.h"
 #include "model/labels.h"
 
+struct device_spec;
+
 #define RESOURCE_CPU "cpu"
 #define RESOURCE_PODS "pods"
 
@@ -118,6 +120,14 @@ struct shape {
     struct pod_terms preferences;
     const struct spread_rule *spreads;
     size_t spread_count;
+
+    /* Of the claims that the pod has to itself. Their GPUs are among `requests` as well. */
+    const struct device_spec *const *claims;
+    size_t claim_count;
+    bool claims_accelerator; /* It gets that by claims alone, and not from a device plugin. */
+    /* The names of claim templates, in a shape to which the store has not applied them yet. */
+    const char *const *templates;
+    size_t template_count;
 };
 
 /* The interned shapes and rules. A zeroed table is empty, as it is again when no owner is left. */
@@ -135,7 +145,12 @@ const struct node_rules *node_rules_intern(struct shapes *table, struct arena *o
 const struct shape *shape_intern(struct shapes *table, struct arena *owner, struct arena *parts,
                                  const struct shape *draft);
 
-/* Adds a reference to an interned shape or rules. */
+/* Returns the table's value for `key`, which is a copy of `draft` if there was none. The value
+ * begins with its `struct sharing`. Frees `key`, and `parts` unless the copy needs it. */
+void *sharing_find(struct map *table, struct buffer *key, struct arena *parts, const void *draft,
+                   size_t size);
+
+/* Adds a reference to an interned value. */
 void sharing_hold(const struct sharing *sharing);
 
 /* Drops a reference, and frees the value with the last one. */

@@ -7,6 +7,7 @@
 #include "base/map.h"
 #include "base/spelling.h"
 #include "model/cluster.h"
+#include "model/devices/inventory.h"
 #include "report/atlas.h"
 
 #define OWN_PREFIX "muster.dev/"
@@ -285,6 +286,14 @@ static void check_nvlinks(struct audit *audit, int position, bool others_have_th
               "runs there");
 }
 
+static void check_devices(struct audit *audit, int position)
+{
+    const struct inventory *inventory = audit->topology->nodes[position]->inventory;
+
+    if (inventory && inventory->stock.problem)
+        blame(audit, position, UNREADABLE, "%s", inventory->stock.problem);
+}
+
 void flaws_find(const struct atlas *atlas, struct list *flaws)
 {
     const struct topology *topology = atlas->topology;
@@ -305,6 +314,7 @@ void flaws_find(const struct atlas *atlas, struct list *flaws)
         has_nvlinks |= topology->nodes[position]->facts.nvlinks.count > 0;
     for (int position = 0; position < topology->node_count; position++) {
         check_own_labels(&audit, position);
+        check_devices(&audit, position);
         check_nvlinks(&audit, position, has_nvlinks);
     }
     map_clear(&audit.by_message, NULL);

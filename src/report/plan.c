@@ -5,6 +5,8 @@
 #include "base/json_writer.h"
 #include "base/timestamp.h"
 #include "model/cluster.h"
+#include "model/devices/device.h"
+#include "model/devices/grant.h"
 #include "model/ledger.h"
 #include "report/span.h"
 
@@ -78,6 +80,20 @@ size_t plan_report_stuck(const struct plan_report *report)
     return stuck;
 }
 
+static void write_devices(struct json_writer *json, const struct hold *hold)
+{
+    struct list ids = {0};
+
+    hold_list_devices(hold, &ids);
+    if (ids.count == 0)
+        return;
+    json_open_array(json, "devices");
+    for (size_t i = 0; i < ids.count; i++)
+        json_write_string(json, NULL, device_name_in(ids.items[i]));
+    json_close_array(json);
+    list_free(&ids);
+}
+
 static void write_pods(struct json_writer *json, const struct list *pods)
 {
     json_open_array(json, "pods");
@@ -87,6 +103,7 @@ static void write_pods(struct json_writer *json, const struct list *pods)
         json_open_object(json, NULL);
         json_write_string(json, "name", pod->facts.name);
         json_write_string(json, "node", pod->hold->node->name);
+        write_devices(json, pod->hold);
         json_close_object(json);
     }
     json_close_array(json);

@@ -6,6 +6,8 @@
 #include "base/text.h"
 #include "base/timestamp.h"
 #include "model/cluster.h"
+#include "model/devices/device.h"
+#include "model/devices/grant.h"
 #include "model/ledger.h"
 #include "report/plan.h"
 #include "report/span.h"
@@ -49,6 +51,27 @@ static const struct node *node_of(const struct list *pods, size_t index)
     return pod->node ? pod->node : pod->hold->node;
 }
 
+static void write_devices(struct buffer *out, const struct list *pods, size_t first, size_t end)
+{
+    struct list all = {0};
+    struct list shown = {0};
+
+    for (size_t i = first; i < end; i++) {
+        const struct pod *pod = pods->items[i];
+
+        if (pod->hold)
+            hold_list_devices(pod->hold, &all);
+    }
+    for (size_t i = 0; i < all.count; i++) {
+        if (list_has(&shown, all.items[i]))
+            continue;
+        buffer_add(out, list_add(&shown, all.items[i]) ? " " : ", with ");
+        escape_terminal(out, device_name_in(all.items[i]));
+    }
+    list_free(&all);
+    list_free(&shown);
+}
+
 /* One line for each run of ranks on a node. */
 static void write_nodes(struct buffer *out, const struct list *pods)
 {
@@ -69,6 +92,7 @@ static void write_nodes(struct buffer *out, const struct list *pods)
         }
         if (end - first > 2)
             buffer_printf(out, " (%zu pods)", end - first);
+        write_devices(out, pods, first, end);
         buffer_add(out, "\n");
         first = end;
     }

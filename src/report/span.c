@@ -20,8 +20,12 @@ void span_write_json(struct json_writer *json, const char *key, struct cluster *
         json_write_string(json, key, NULL);
     } else {
         json_open_object(json, key);
-        json_write_string(json, "within", levels[span.within].name);
+        json_write_string(json, "within", span_within(&span));
         json_open_object(json, "domains");
+        for (int link = 0; link < LINK_COUNT; link++) {
+            if (span.links[link])
+                json_write_int(json, link_name((enum link_level)link), span.links[link]);
+        }
         for (int level = span.topology->node_level; level > CLUSTER_LEVEL; level--)
             json_write_int(json, levels[level].name, span.counts[level]);
         json_close_object(json);
@@ -72,6 +76,11 @@ bool span_write_crossing(struct buffer *out, struct cluster *cluster, const stru
     if (any && span.within != CLUSTER_LEVEL) {
         buffer_printf(out, " in %s %s", span.topology->levels[span.within].name,
                       name_of(&span, span.within, 0));
+    }
+    if (span.links[LINK_NVLINK] > span.counts[span.topology->node_level]) {
+        buffer_printf(out, "%s%d NVLink groups", any ? ", and " : "crosses ",
+                      span.links[LINK_NVLINK]);
+        any = true;
     }
     arena_destroy(arena);
     return any;

@@ -12,7 +12,7 @@ static bool asks_for_gpus_of_no_scheduler(const struct job_record *job)
         /* The API server has filled this name in before any webhook can look. */
         if (strcmp(set->spec.scheduler, "default-scheduler") != 0)
             return false;
-        asks |= set->spec.shape->accelerator || set->spec.device_claim;
+        asks |= set->spec.shape->accelerator || set->spec.devices.count;
     }
     return asks;
 }

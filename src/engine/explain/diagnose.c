@@ -4,6 +4,7 @@
 #include "base/buffer.h"
 #include "base/timestamp.h"
 #include "engine/choose.h"
+#include "engine/explain/devices.h"
 #include "engine/explain/shortage.h"
 #include "engine/explain/volumes.h"
 #include "engine/layout.h"
@@ -39,6 +40,10 @@ static struct obstacle check_empty_cluster(struct engine *engine, struct demand 
         found.reason = REASON_NEVER_FITS;
         found.message =
             arena_printf(engine->scratch, "even if every node were empty, %s", shortage.message);
+
+        struct obstacle of_devices = devices_diagnose(engine->cluster, &demand, engine->scratch);
+
+        found = of_devices.message ? of_devices : found;
     }
     ledger_undo(ledger, mark);
     return found;

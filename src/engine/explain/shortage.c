@@ -6,6 +6,7 @@
 #include "base/buffer.h"
 #include "base/number.h"
 #include "base/text.h"
+#include "engine/explain/devices.h"
 #include "engine/explain/exclusions.h"
 #include "engine/search/fit.h"
 #include "model/cluster.h"
@@ -32,8 +33,10 @@ static bool is_usable(const struct survey *survey, int position)
         return false;
     for (size_t i = 0; i < survey->shapes.count; i++) {
         const struct shape *shape = survey->shapes.items[i];
+        const struct node *node = survey->topology->nodes[position];
 
-        if (node_admits(survey->topology->nodes[position], shape->rules))
+        if (node_admits(node, shape->rules) &&
+            (shape->claims_accelerator || !amounts_get(&node->facts.claimable, shape->accelerator)))
             return true;
     }
     return false;
@@ -141,7 +144,8 @@ static struct asker asker_of(const struct survey *survey)
 {
     const struct request *request = &survey->demand->request;
 
-    return (struct asker){request->gang, request->layout.exclusive, request->access};
+    return (struct asker){request->gang, request->layout.exclusive, request->access,
+                          request->layout.nearness};
 }
 
 static int slots_at(const struct survey *survey, const struct shape *shape, int position)
@@ -178,6 +182,7 @@ static void write_limit(struct survey *survey, const struct shape *shape, int co
         write_amount(survey, tightest->resource, tightest->value);
         buffer_add(&survey->text, " each");
     }
+    devices_write_needs(&survey->text, shape, survey->demand->request.layout.nearness);
     if (shape->port_count)
         buffer_printf(&survey->text, ", with host port %d", shape->ports[0].port);
     if (survey->demand->request.layout.exclusive)
@@ -287,6 +292,7 @@ struct shortage shortage_find(const struct ledger *ledger, const struct demand *
     else if (required)
         buffer_printf(&survey.text, "; it requires one %s", required);
     exclusions_write(&survey.text, survey.topology, &demand->request.layout, survey.culprit, arena);
+    devices_write_problem(&survey.text, ledger->cluster, demand);
     list_free(&survey.shapes);
     return (struct shortage){in_sum, buffer_finish(&survey.text, arena)};
 }

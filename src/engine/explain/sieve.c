@@ -6,6 +6,8 @@
 #include "base/buffer.h"
 #include "base/number.h"
 #include "base/text.h"
+#include "engine/devices/slots.h"
+#include "engine/explain/devices.h"
 #include "engine/explain/exclusions.h"
 #include "engine/life/life.h"
 #include "engine/search/problem.h"
@@ -70,6 +72,19 @@ static bool by_use(struct sifting *sifting, const struct node *node, int positio
 {
     (void)position;
     return lacks_any(sifting, node, false);
+}
+
+static bool by_devices(struct sifting *sifting, const struct node *node, int position)
+{
+    struct asker asker = sifting->problem.asker;
+
+    (void)position;
+    asker.access.heeds_bookings = false;
+    if (devices_slots(sifting->problem.ledger, sifting->shape, node, asker) > 0)
+        return false;
+    buffer_add(&sifting->cause, "having no devices free for it");
+    devices_write_needs(&sifting->cause, sifting->shape, asker.nearness);
+    return true;
 }
 
 static bool by_filters(struct sifting *sifting, const struct node *node, int position)
@@ -138,7 +153,8 @@ static bool by_promise(struct sifting *sifting, const struct node *node, int pos
 
 /* What will not change by waiting comes first. */
 static constraint *const constraints[] = {
-    by_own_rules, by_size, by_windows, by_use, by_neighbours, by_filters, by_promise, NULL,
+    by_own_rules,  by_size,    by_windows, by_use, by_devices,
+    by_neighbours, by_filters, by_promise, NULL,
 };
 
 /* Returns the node's slots. With none, `cause` says why. */

@@ -5,6 +5,7 @@
 #include "base/arena.h"
 #include "base/number.h"
 #include "base/text.h"
+#include "engine/devices/span.h"
 #include "engine/filters/together.h"
 #include "model/cluster.h"
 #include "model/ledger.h"
@@ -63,7 +64,18 @@ struct span span_measure(struct cluster *cluster, const struct gang *gang, struc
         if (span.counts[level] == 1)
             span.within = level;
     }
+    for (int link = 0; link < LINK_COUNT; link++)
+        span.links[link] = devices_span(cluster->ledger, gang, (enum link_level)link);
     return span;
+}
+
+const char *span_within(const struct span *span)
+{
+    for (int link = 0; link < LINK_COUNT; link++) {
+        if (span->links[link] == 1)
+            return link_name((enum link_level)link);
+    }
+    return span->topology->levels[span->within].name;
 }
 
 const char *span_summary(struct cluster *cluster, const struct gang *gang, struct arena *arena)

@@ -6,7 +6,7 @@
 
 static const struct filter_type *const types[] = {
     &confine_filter, &together_filter, &anti_affinity_filter, &affinity_filter,
-    &spread_filter,  &volume_filter,   &preference_filter,
+    &spread_filter,  &volume_filter,   &shared_claim_filter,  &preference_filter,
 };
 
 _Static_assert(ARRAY_LEN(types) <= FILTER_TYPES_MAX, "a problem has room for every filter");

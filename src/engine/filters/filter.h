@@ -54,6 +54,7 @@ extern const struct filter_type affinity_filter;
 extern const struct filter_type anti_affinity_filter;
 extern const struct filter_type confine_filter;
 extern const struct filter_type preference_filter;
+extern const struct filter_type shared_claim_filter;
 extern const struct filter_type spread_filter;
 extern const struct filter_type together_filter;
 extern const struct filter_type volume_filter;

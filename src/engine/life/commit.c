@@ -2,6 +2,7 @@
 
 #include "base/arena.h"
 #include "engine/choose.h"
+#include "engine/devices/pick.h"
 #include "engine/life/life.h"
 #include "engine/life/limit.h"
 #include "engine/life/review.h"
@@ -83,6 +84,7 @@ void commit_reserve(struct engine *engine, struct life *life, const struct choic
         pod->hold = ledger_add(engine->cluster->ledger, &hold);
     }
     volumes_pick(engine->searcher, gang);
+    devices_pick(engine->cluster->ledger, gang, engine->scratch);
     life->attempt = (struct attempt){
         .planned = choice->count,
         .planned_minimum = gang->facts.minimum,

@@ -1,6 +1,7 @@
 #include "engine/search/fit.h"
 
 #include "base/number.h"
+#include "engine/devices/slots.h"
 #include "model/ledger.h"
 #include "model/node.h"
 
@@ -113,7 +114,11 @@ int fit_neighbours(const struct ledger *ledger, const struct shape *shape, const
         return 0;
     if (fit_obstacle(ledger, shape, node, asker))
         return 0;
-    return (int)min64(shape->port_count ? 1 : SLOTS_MAX, fit_bookings(ledger, shape, node, asker));
+
+    int64_t slots =
+        min64(shape->port_count ? 1 : SLOTS_MAX, fit_bookings(ledger, shape, node, asker));
+
+    return slots ? (int)min64(slots, devices_slots(ledger, shape, node, asker)) : 0;
 }
 
 int fit_slots(const struct ledger *ledger, const struct shape *shape, const struct node *node,

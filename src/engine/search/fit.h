@@ -18,6 +18,7 @@ struct asker {
     const struct gang *gang; /* NULL for a gang that holds nothing. */
     bool exclusive;
     struct access access;
+    struct nearness nearness;
 };
 
 /* Returns how many pods of the shape the node's free resources hold, up to SLOTS_MAX. */
@@ -27,7 +28,7 @@ int fit_resources(const struct ledger *ledger, const struct shape *shape, const 
 const struct hold *fit_obstacle(const struct ledger *ledger, const struct shape *shape,
                                 const struct node *node, struct asker asker);
 
-/* Returns the most pods that host ports, exclusive gangs, windows and bookings allow there. */
+/* Returns the most pods that ports, exclusive gangs, windows, bookings and devices allow there. */
 int fit_neighbours(const struct ledger *ledger, const struct shape *shape, const struct node *node,
                    struct asker asker);
 

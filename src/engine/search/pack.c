@@ -143,7 +143,8 @@ static bool follows_twin(const struct packer *packer, const struct cursor *at)
 
     if (use[a] - (since.set->counted ? at->last : 0) != use[b] || problem->asker.exclusive ||
         accounts[nodes[0]->id].exclusive_holds || accounts[nodes[0]->id].booked.count ||
-        nodes[0]->windows != nodes[1]->windows)
+        nodes[0]->windows != nodes[1]->windows || nodes[0]->inventory || nodes[1]->inventory ||
+        problem->asker.nearness.most)
         return false;
     for (int level = 0; level < topology->node_level; level++) {
         if (topology->levels[level].domain_at[a] != topology->levels[level].domain_at[b])

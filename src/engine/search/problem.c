@@ -125,7 +125,8 @@ void problem_open(struct problem *problem, struct searcher *searcher, const stru
         .request = request,
         .asker = {.gang = request->gang,
                   .exclusive = request->layout.exclusive,
-                  .access = request->access},
+                  .access = request->access,
+                  .nearness = request->layout.nearness},
         .use = searcher->use,
         .widest = CLUSTER_LEVEL,
     };

@@ -140,7 +140,7 @@ static struct cached_room *build(struct ledger *ledger, const struct shape *shap
     *cached = (struct cached_room){
         .room = room_create(arena, topology),
         .shape = shape,
-        .asker = {.exclusive = asker.exclusive, .access = asker.access},
+        .asker = {.exclusive = asker.exclusive, .access = asker.access, .nearness = asker.nearness},
         .seen = ledger->touched.clock,
     };
     sharing_lend(&shape->sharing, arena);
@@ -169,7 +169,8 @@ static void catch_up(struct cached_room *cached, const struct ledger *ledger)
 static bool ask_alike(const struct asker *a, const struct asker *b)
 {
     return a->exclusive == b->exclusive && a->access.heeds_bookings == b->access.heeds_bookings &&
-           a->access.barred == b->access.barred && a->access.confined == b->access.confined;
+           a->access.barred == b->access.barred && a->access.confined == b->access.confined &&
+           nearness_equal(&a->nearness, &b->nearness);
 }
 
 static void evict(struct rooms *rooms, struct cached_room *cached)

@@ -9,6 +9,7 @@
 #include "engine/search/candidates.h"
 #include "engine/search/follow.h"
 #include "engine/search/pack.h"
+#include "engine/search/refine.h"
 #include "engine/volumes/shelves.h"
 #include "model/cluster.h"
 #include "model/ledger.h"
@@ -265,7 +266,8 @@ static void describe_failure(const struct problem *problem, struct answer *answe
     answer->blame = filters_blame(problem, arena);
 }
 
-struct answer search(struct searcher *searcher, const struct request *request, struct arena *arena)
+static struct outcome search_once(struct searcher *searcher, const struct request *request,
+                                  struct arena *arena)
 {
     struct problem problem;
 
@@ -280,5 +282,14 @@ struct answer search(struct searcher *searcher, const struct request *request, s
         describe_failure(&problem, &answer, arena);
     answer.steps = problem.steps + request->member_count;
     problem_close(&problem);
-    return answer;
+    return (struct outcome){answer, problem.best.cost};
+}
+
+struct answer search(struct searcher *searcher, const struct request *request, struct arena *arena)
+{
+    struct outcome found = search_once(searcher, request, arena);
+
+    if (found.answer.verdict != VERDICT_FITS || request->any_will_do)
+        return found.answer;
+    return refine(searcher, request, found, search_once, arena);
 }

@@ -11,6 +11,7 @@
 #include <stdint.h>
 
 #include "base/list.h"
+#include "model/devices/links.h"
 
 struct arena;
 struct gang;
@@ -37,6 +38,8 @@ struct layout {
     int segment_level;
     int segment_size;
     bool exclusive;
+    struct nearness nearness;
+    bool prefers_roots; /* Its nodes are chosen by PCIe roots, and not by NVLink groups. */
 };
 
 /* Which room that is booked for later a request must leave alone. Zeroed, it is none. */

@@ -28,6 +28,8 @@ struct likeness {
     bool main_request;
     bool rules;
     bool ports; /* All want the lead's first one. */
+    bool claims;
+    bool plugin; /* None gets its accelerator by claims. */
 };
 
 static bool has_port(const struct shape *shape, const struct host_port *port)
@@ -40,10 +42,19 @@ static bool has_port(const struct shape *shape, const struct host_port *port)
     return false;
 }
 
+static bool has_claims_of(const struct shape *shape, const struct shape *lead)
+{
+    for (size_t i = 0; i < lead->claim_count; i++) {
+        if (i >= shape->claim_count || shape->claims[i] != lead->claims[i])
+            return false;
+    }
+    return true;
+}
+
 static struct likeness compare_with(const struct problem *problem, const struct shape *lead)
 {
     struct amount main = room_main_request(lead);
-    struct likeness same = {true, true, true, lead->port_count > 0};
+    struct likeness same = {true, true, true, lead->port_count > 0, true, true};
 
     for (int i = 0; i < problem->set_count; i++) {
         const struct shape *shape = problem->sets[i].shape;
@@ -54,6 +65,8 @@ static struct likeness compare_with(const struct problem *problem, const struct 
         same.main_request &= amounts_get(&shape->requests, main.resource) == main.value;
         same.rules &= shape->rules == lead->rules;
         same.ports = same.ports && has_port(shape, &lead->ports[0]);
+        same.claims = same.claims && has_claims_of(shape, lead);
+        same.plugin &= !shape->claims_accelerator;
     }
     return same;
 }
@@ -127,6 +140,11 @@ static const struct shape *make_unit(const struct problem *problem, const struct
         draft.ports = lead->ports;
         draft.port_count = same.shape ? lead->port_count : 1;
     }
+    if (same.main_request && same.claims) {
+        draft.claims = lead->claims;
+        draft.claim_count = lead->claim_count;
+    }
+    draft.claims_accelerator = !same.plugin;
     return shape_intern(&cluster->shapes, problem->arena, parts, &draft);
 }
 
@@ -194,14 +212,15 @@ void unit_choose(struct problem *problem)
 {
     const struct pod_set *lead = largest_counted_set(problem);
     struct likeness same = compare_with(problem, lead->shape);
-    bool holds_nodes_alone = problem->asker.exclusive && problem->request->anchor_count;
+    bool heeds_anchors = (problem->asker.exclusive || problem->asker.nearness.most) &&
+                         problem->request->anchor_count;
 
     if (same.shape && !looks_at_pods(lead->shape))
         problem->unit = lead->shape;
     else
         problem->unit = make_unit(problem, lead->shape, same);
     count_units(problem);
-    if (!same.rules || holds_nodes_alone || filters_narrow(problem)) {
+    if (!same.rules || heeds_anchors || filters_narrow(problem)) {
         problem->room = own_room(problem, lead);
         return;
     }

@@ -31,6 +31,7 @@ struct device {
     const char *name;
     const char
         *resource;    /* What it counts as if it is an accelerator, "nvidia.com/gpu"; or NULL. */
+    bool is_variant;  /* It is a part or another face of a GPU, as a MIG device is. */
     const char *uuid; /* May be NULL. */
     const char *root; /* Its PCIe root; may be NULL. */
     struct traits attributes;
@@ -39,3 +40,12 @@ struct device {
     size_t taint_count;
     struct amounts consumes; /* Of counters that it shares with others, each by an id. */
 };
+
+/* Returns the trait with the interned `key`, or NULL. */
+const struct trait *traits_get(const struct traits *traits, const char *key);
+
+/* Returns whether both devices have the attribute, with the same value. */
+bool devices_agree(const struct device *a, const struct device *b, const char *key);
+
+/* Returns the name at the end of a device's id. */
+const char *device_name_in(const char *id);

@@ -149,8 +149,8 @@ static void test_constraints(void **state)
             "pods=1; prefers a=b in=default by=h weight=-50; spread <nothing> in=default by=z "
             "skew=2 domains=1 affinity taints"),
         ROW("a gate", NONE "schedulingGates: [{name: g}]", "pod p has the scheduling gate g"),
-        ROW("a device claim", NONE "resourceClaims: [{name: gpu}]",
-            "pod p has the device claim gpu, and Muster does not allocate DRA devices"),
+        ROW("a device claim that names nothing", NONE "resourceClaims: [{name: gpu}]",
+            "resourceClaims[0]: needs either resourceClaimName or resourceClaimTemplateName"),
         ROW("an unknown operator",
             NODE_TERMS("{matchExpressions: [{key: a, operator: in, values: [b]}]}"),
             "matchExpressions[0].operator: \"in\" is not In, NotIn, Exists, DoesNotExist, Gt or "

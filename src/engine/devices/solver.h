@@ -1,0 +1,30 @@
+/* Chooses devices for all tasks of a site at once.
+ *
+ * Options go first: each request gets the earliest that leaves a solution. Then devices are taken
+ * one by one, the most promising first, with backtracking and a bound on the price (price.h).
+ * Devices that nothing tells apart are tried once, and so are pods that claim the same, which keeps
+ * a machine of 8 GPUs and 8 NICs to some hundred steps. When the steps run out the answer is the
+ * best so far. */
+#pragma once
+
+#include "engine/devices/site.h"
+
+/* One device of a solution. */
+struct pick {
+    int device;
+    int task;
+    int spec; /* Among the task's. */
+    int request;
+    int option;
+};
+
+struct picks {
+    int count;
+    struct pick items[DEVICES_MAX]; /* Those of one request are together. */
+};
+
+/* Returns whether a solution is found. */
+bool solver_fits(const struct site *site);
+
+/* As solver_fits(), and finds the solution that is best for the site's own tasks. */
+bool solver_pick(const struct site *site, struct picks *picks);

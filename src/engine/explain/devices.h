@@ -1,0 +1,20 @@
+/* What keeps a gang from its devices, in words. */
+#pragma once
+
+#include "engine/demand.h"
+
+struct buffer;
+struct cluster;
+
+/* For a demand that fits on no empty cluster: returns an obstacle if one of its selectors fails on
+ * a device. The message lives in `arena`. */
+struct obstacle devices_diagnose(struct cluster *cluster, const struct demand *demand,
+                                 struct arena *arena);
+
+/* Appends what a shape claims and how near its GPUs must be, for a message about its pods:
+ * ", with 2 devices of the class gpu.nvidia.com, in one NVLink group". It may be nothing. */
+void devices_write_needs(struct buffer *out, const struct shape *shape, struct nearness nearness);
+
+/* If the demand has claims, and the devices of some node are left out, appends why. */
+void devices_write_problem(struct buffer *out, struct cluster *cluster,
+                           const struct demand *demand);
