@@ -217,6 +217,10 @@ static void check_update(const struct review *review, struct verdict *verdict,
     /* A Job that got in without the webhook may be mended, or have its finalizers removed. */
     if (old->group.record.fault || old->group.declaration.findings.invalid)
         return;
+    /* A plugin that has no arguments is not nothing. */
+    if (!changed &&
+        memcmp(old->spec.plugins.on, job->spec.plugins.on, sizeof(job->spec.plugins.on)) != 0)
+        changed = "spec.plugins";
     if (changed)
         verdict_refuse(verdict,
                        "%.200s cannot be changed; only minAvailable, priorityClassName and each "

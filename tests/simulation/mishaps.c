@@ -3,7 +3,6 @@
 #include <inttypes.h>
 #include <string.h>
 
-#include "base/alloc.h"
 #include "base/number.h"
 #include "kube/lease.h"
 #include "simulation/faults.h"
@@ -21,33 +20,6 @@ static struct mishap straggle(struct process *process, const struct exchange *ex
     stage->calm_from = max64(stage->calm_from, stage->world->now + delay + SECOND);
     process_freeze(process, delay + SECOND);
     return (struct mishap){.request_delay = delay, .straggles = true};
-}
-
-static struct mishap draw_mishap(struct stage *stage)
-{
-    static const struct mishap mishaps[] = {
-        {.kind = MISHAP_UNREACHABLE},
-        {MISHAP_REFUSED, .status = 401},
-        {MISHAP_REFUSED, .status = 403},
-        {MISHAP_REFUSED, .status = 409},
-        {MISHAP_REFUSED, .status = 429, .retry_after = SECOND},
-        {MISHAP_REFUSED, .status = 500},
-        {MISHAP_REFUSED, .status = 503},
-        {MISHAP_FAILED_AFTER, .status = 500},
-        {.kind = MISHAP_REQUEST_LOST},
-        {.kind = MISHAP_REPLY_LOST},
-        {.kind = MISHAP_RESET},
-        {MISHAP_RESET, .request_delay = 10 * SECOND},
-        {.kind = MISHAP_REPEATED},
-        {.request_delay = 10 * SECOND},
-        {.reply_delay = 10 * SECOND},
-    };
-    struct mishap mishap = mishaps[world_pick(stage->world, ARRAY_LEN(mishaps))];
-
-    mishap.request_delay = world_between(stage->world, 0, mishap.request_delay);
-    mishap.reply_delay = world_between(stage->world, 0, mishap.reply_delay);
-    stage->verdict.tallies[TALLY_MISHAPS]++;
-    return mishap;
 }
 
 static struct machine *bind_target(struct stage *stage, const struct exchange *exchange)
@@ -163,8 +135,10 @@ struct mishap mishap_choose(struct process *process, const struct exchange *exch
         return (struct mishap){MISHAP_REFUSED, .status = 422};
     if (now >= stage->storm_until)
         return (struct mishap){0};
-    if (is_unlucky(stage, exchange))
-        return draw_mishap(stage);
+    if (is_unlucky(stage, exchange)) {
+        stage->verdict.tallies[TALLY_MISHAPS]++;
+        return mishap_draw(stage->world);
+    }
     if (is_ambushed(stage, exchange))
         return ambush(process, exchange, member, target);
     return (struct mishap){0};

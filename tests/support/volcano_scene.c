@@ -58,7 +58,7 @@ void volcano_settle(struct scene *scene)
         for (const struct json *pod; (pod = list_pop(&pods));) {
             if (json_at(pod, "metadata.deletionTimestamp"))
                 server_remove(scene->rig->server, "pods", pod);
-            else if (json_at(pod, "spec.nodeName") && !json_at(pod, "status.phase"))
+            else if (json_at(pod, "spec.nodeName") && tree_is(pod, "status.phase", "Pending"))
                 scene_patch(scene, "pods", tree_text(pod, "metadata.name"),
                             "{'status':{'phase':'Running'}}");
         }
@@ -109,10 +109,8 @@ const char *volcano_summary(struct scene *scene)
     buffer_printf(&text, "%s/%s", tree_text(job, "status.state.phase"),
                   volcano_field(scene, VOLCANO_JOBS, "j", "status.retryCount"));
     for (size_t i = 0; i < pods.count; i++) {
-        const char *phase = tree_text(pods.items[i], "status.phase");
-
         buffer_printf(&text, " %s:%s", tree_text(pods.items[i], "metadata.name"),
-                      *phase ? phase : "Pending");
+                      tree_text(pods.items[i], "status.phase"));
     }
     list_free(&pods);
     return buffer_finish(&text, scene->rig->world->arena);

@@ -32,6 +32,9 @@ struct mishap {
     int64_t reply_delay;
 };
 
+/* Returns any mishap but a straggling request. */
+struct mishap mishap_draw(struct world *world);
+
 struct host {
     struct io io; /* First, so that one converts to the other. */
     struct world *world;

@@ -136,6 +136,9 @@ static void serve_create(const struct write *write)
 {
     const struct json *object = placed_body(write);
 
+    if (strcmp(write->exchange->resource, "pods") == 0)
+        object =
+            tree_with(write->arena, object, "status", tree_of(write->arena, "{'phase':'Pending'}"));
     if (server_get(write->server, write->exchange->resource, write->exchange->namespace,
                    tree_text(object, "metadata.name")))
         refuse(write, 409, "AlreadyExists");
