@@ -326,6 +326,11 @@ struct demand demand_make(struct engine *engine, const struct life *life,
 
     demand.is_outline = purpose == FOR_ADMISSION && of_members.reason == REASON_WAITING_FOR_PODS &&
                         outline_applies(engine, life, roster);
+    /* A guess does not say which of its members are in which segment. */
+    if (demand.is_outline && gang->facts.outline.guessed) {
+        demand.request.layout.segment_level = NO_LEVEL;
+        demand.request.layout.segment_size = 0;
+    }
     demand.obstacle = first_of(check_gang(life, roster, arena), of_layout);
     if (!demand.is_outline)
         demand.obstacle = first_of(demand.obstacle, of_members);

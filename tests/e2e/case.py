@@ -25,6 +25,7 @@ CLEARED = [reference(*kind) for kind in [
     ("admissionregistration.k8s.io/v1", "ValidatingAdmissionPolicyBinding"),
     ("admissionregistration.k8s.io/v1", "ValidatingAdmissionPolicy"),
     ("batch/v1", "Job"), ("apps/v1", "ReplicaSet"),
+    ("bus.volcano.sh/v1alpha1", "Command"),
     ("batch.volcano.sh/v1alpha1", "Job"), ("topology.volcano.sh/v1alpha1", "HyperNode"),
     ("scheduling.volcano.sh/v1beta1", "PodGroup"), ("scheduling.volcano.sh/v1beta1", "Queue"),
     ("scheduling.x-k8s.io/v1alpha1", "PodGroup"),

@@ -123,10 +123,14 @@ static void test_a_job_takes_over_what_its_namesake_left(void **state)
 
     const char *key = volcano_field(scene, "secrets", "j-ssh", "data.id_rsa");
     const struct json *old_pod = scene_get(scene, "pods", "j-w-0");
+    const char *old_group = json_string(
+        json_get(json_at(old_pod, "metadata.annotations"), "scheduling.k8s.io/group-name"));
 
     server_remove(scene->rig->server, VOLCANO_JOBS, scene_get(scene, VOLCANO_JOBS, "j"));
     volcano_submit(scene, "'plugins':{'svc':[],'ssh':[]},'tasks':[" TASK("w", 2, "") "]");
     server_remove(scene->rig->server, "pods", old_pod);
+    server_remove(scene->rig->server, VOLCANO_POD_GROUPS,
+                  scene_get(scene, VOLCANO_POD_GROUPS, old_group));
     server_remove(scene->rig->server, "services", scene_get(scene, "services", "j"));
     scene_add_nodes(scene, 2);
     volcano_settle(scene);
