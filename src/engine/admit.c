@@ -6,6 +6,7 @@
 #include "engine/life/life.h"
 #include "engine/life/review.h"
 #include "engine/quota/idle.h"
+#include "engine/quota/tree.h"
 #include "engine/reserve/backfill.h"
 #include "engine/serve.h"
 #include "engine/state.h"
@@ -31,7 +32,7 @@ static void admit_on_a_guess(struct engine *engine, struct life *life, const str
 {
     if (bid->won && idle_allows(engine, demand)) {
         arrive_start(engine, life, bid);
-    } else if (bid->won || bid_wants_room(bid)) {
+    } else if (bid->won || bid_wants_room(bid) || preempt_is_possible(engine, life, demand, bid)) {
         berth_grant(engine, life, NULL, 0);
         review_berthed(engine, life);
     } else {
@@ -44,6 +45,12 @@ static bool is_patient_in_vain(struct engine *engine, const struct life *life,
                                const struct demand *demand, const struct bid *bid)
 {
     return !bid->won && demand->patient_until && !promise_ever_fits(engine, life->line, demand);
+}
+
+/* Returns whether the gang's queue would rather evict than have it take a later flavor. */
+static bool preempts_first(const struct life *life, const struct bid *bid)
+{
+    return bid->won != bid->ways && life->branch && life->branch->facts.flavoring.preempts_first;
 }
 
 static void admit(struct engine *engine, struct life *life)
@@ -67,8 +74,9 @@ static void admit(struct engine *engine, struct life *life)
     } else if (demand.is_outline && life->gang->facts.outline.guessed) {
         admit_on_a_guess(engine, life, &demand, &bid);
     } else if (bid.won || backfill_make_way(engine, &bid)) {
-        arrive_start(engine, life, &bid);
-    } else {
+        if (!preempts_first(life, &bid) || !preempt_in_line(engine, life, &demand, &bid))
+            arrive_start(engine, life, &bid);
+    } else if (!preempt_in_line(engine, life, &demand, &bid)) {
         refuse(engine, life, &demand, &bid);
     }
 }

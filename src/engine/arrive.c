@@ -60,12 +60,12 @@ static void take_up(struct engine *engine, struct life *life, struct demand *dem
 
     if (bid.won) {
         arrive_start(engine, life, &bid);
-    } else if (is_due || !life->record.claimed) {
-        give_up(engine, life, "the room that was held for it is no longer there");
-    } else {
+    } else if (!is_due) {
         life->berth.is_blocked = true;
+        life->berth.freed_clock = engine->cluster->ledger->freed.clock;
+    } else if (!preempt_in_berth(engine, life, &bid)) {
+        give_up(engine, life, "the room that was held for it is no longer there");
     }
-    life->berth.freed_clock = engine->cluster->ledger->freed.clock;
 }
 
 static void serve(struct engine *engine, struct life *life)

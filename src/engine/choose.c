@@ -6,6 +6,8 @@
 #include "base/number.h"
 #include "engine/search/room.h"
 #include "engine/state.h"
+#include "model/cluster.h"
+#include "model/ledger.h"
 #include "model/pod.h"
 
 enum {
@@ -271,4 +273,21 @@ struct choice choose_now(struct engine *engine, const struct demand *demand, int
     engine->plan.searches++;
     engine->plan.searches_failed += choice.answer.verdict != VERDICT_FITS;
     return choice;
+}
+
+void choice_suppose(struct engine *engine, const struct demand *demand, const struct choice *choice)
+{
+    for (int i = 0; i < choice->count; i++) {
+        struct hold hold = {
+            .kind = HOLD_PREPARING,
+            .node = choice->answer.nodes[i],
+            .shape = choice->members[i].pod->facts.shape,
+            .pod = choice->members[i].pod,
+            .gang = demand->request.gang,
+            .exclusive = demand->request.layout.exclusive,
+            .tab = choice->members[i].tab,
+        };
+
+        ledger_add(engine->cluster->ledger, &hold);
+    }
 }

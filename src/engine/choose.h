@@ -21,3 +21,7 @@ struct choice choose_if(struct engine *engine, const struct demand *demand);
 /* As choose(), within the quota that the members' tabs name, in the cluster as it is and in the
  * scratch arena, counting toward the round's work. */
 struct choice choose_now(struct engine *engine, const struct demand *demand, int need);
+
+/* Adds the chosen members to the ledger as if they had their room: for use under a mark. */
+void choice_suppose(struct engine *engine, const struct demand *demand,
+                    const struct choice *choice);

@@ -3,6 +3,8 @@
 #include "base/arena.h"
 #include "base/timestamp.h"
 #include "engine/bid.h"
+#include "engine/evict/clearing.h"
+#include "engine/evict/rights.h"
 #include "engine/life/life.h"
 #include "engine/life/stop.h"
 #include "engine/state.h"
@@ -102,8 +104,8 @@ static struct choice gather_rivals(struct engine *engine, const struct life *lif
     return choice;
 }
 
-static void stake(struct engine *engine, struct life *life, const struct choice *choice,
-                  const struct list *rivals)
+static void release_rivals(struct engine *engine, const struct life *life,
+                           const struct list *rivals)
 {
     const struct gang_facts *facts = &life->gang->facts;
     struct stop stop = {
@@ -115,6 +117,10 @@ static void stake(struct engine *engine, struct life *life, const struct choice 
     };
 
     victims_stop(engine, rivals, stop);
+}
+
+static void stake(struct engine *engine, struct life *life, const struct choice *choice)
+{
     seats_release(&life->seats, engine->cluster);
     for (int i = 0; i < choice->count; i++) {
         struct seat seat = {choice->answer.nodes[i], choice->members[i].pod->facts.shape};
@@ -135,22 +141,39 @@ void claim_drop(struct engine *engine, struct life *life)
     life->shortfall.claiming = false;
 }
 
+/* Room that is on its way, and that of rivals, goes before any that must be preempted. */
+static struct clearing clear_room(struct engine *engine, struct hunter hunter,
+                                  const struct bid *bid, const struct roster *roster)
+{
+    struct list rivals = {0};
+    struct clearing clearing = {
+        .choice = gather_rivals(engine, hunter.life, &bid->ways[0].demand, roster, &rivals),
+    };
+
+    clearing.found = clearing.choice.answer.verdict == VERDICT_FITS;
+    if (clearing.found)
+        release_rivals(engine, hunter.life, &rivals);
+    else if (rights_are_conceivable(engine, &bid->ways[0].demand.terms))
+        clearing = clearing_find(engine, hunter, bid);
+    list_free(&rivals);
+    return clearing;
+}
+
 bool claim_room(struct engine *engine, struct life *life, const struct bid *bid,
                 const struct roster *roster)
 {
-    int64_t since = life->shortfall.claimed_at;
-    struct list rivals = {0};
-    bool claimed = false;
+    struct shortfall *shortfall = &life->shortfall;
+    struct hunter hunter = {
+        .life = life, .reminder = &shortfall->changed, .has_claim = shortfall->claiming};
+    struct clearing clearing = {0};
 
-    if (!since || engine->now < since + LONGEST_CLAIM) {
-        struct choice choice = gather_rivals(engine, life, &bid->ways[0].demand, roster, &rivals);
-
-        claimed = choice.answer.verdict == VERDICT_FITS;
-        if (claimed)
-            stake(engine, life, &choice, &rivals);
-    }
-    if (!claimed)
+    if (!shortfall->claimed_at || engine->now < shortfall->claimed_at + LONGEST_CLAIM)
+        clearing = clear_room(engine, hunter, bid, roster);
+    if (!clearing.found) {
         claim_drop(engine, life);
-    list_free(&rivals);
-    return claimed;
+        return false;
+    }
+    stake(engine, life, &clearing.choice);
+    clearing_carry_out(engine, hunter, &clearing);
+    return true;
 }

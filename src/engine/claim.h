@@ -1,6 +1,6 @@
 /* A claim keeps room that is still occupied for a gang under repair: that of pods which are on
  * their way out and, where partly bound gangs block each other, that of the later ones, which let
- * go. */
+ * go; or else that of gangs which it may preempt. */
 #pragma once
 
 #include <stdbool.h>

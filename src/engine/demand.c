@@ -316,7 +316,7 @@ struct demand demand_make(struct engine *engine, const struct life *life,
     struct arena *arena = engine->scratch;
     struct demand demand = {
         .request = {.gang = gang, .shunned = &life->shunned},
-        .terms = limit_terms(engine, life, roster),
+        .terms = limit_terms(engine, life, roster, purpose),
         .patient_until = end_of_patience(engine, life, roster),
     };
     struct obstacle of_layout =

@@ -28,6 +28,7 @@ struct engine *engine_create(struct cluster *cluster, const struct settings *set
     engine->has_news = true;
     engine->searcher = searcher_create(cluster->ledger);
     engine->timers = life_timers();
+    engine->holders = life_holders();
     engine->arena = arena_create();
     engine->scratch = arena_create();
     cluster->watched = true;
@@ -63,6 +64,8 @@ void engine_destroy(struct engine *engine)
     list_free(&engine->timers.items);
     list_free(&engine->repairs);
     list_free(&engine->berthed);
+    list_free(&engine->holders.items);
+    list_free(&engine->noticed);
     map_clear(&engine->queues.pasts, free);
     list_free(&engine->placed);
     list_free(&engine->movables);
@@ -92,6 +95,7 @@ bool engine_has_news(const struct engine *engine)
     return engine->has_news || cluster->changed_gangs.count > 0 || !cluster->topology ||
            cluster->window_revision != engine->calendar.window_revision ||
            cluster->queue_revision != engine->queues.revision ||
+           cluster->budget_revision != engine->seen_budgets ||
            cluster->ledger->revision != engine->seen_revision;
 }
 
@@ -118,6 +122,8 @@ void engine_save_figure(struct engine *engine, const char *key, const struct fig
 void engine_restore_figure(struct engine *engine, const char *key, struct figure figure)
 {
     past_restore(engine, key, figure);
+    breaker_restore(engine, key, figure);
+    defrag_restore(engine, key, figure);
 }
 
 struct searcher *engine_if_empty(struct engine *engine)

@@ -235,6 +235,7 @@ void lines_sweep(struct lines *lines)
             map_remove(&lines->shared, line->key);
         refusal_forget(&line->refusal);
         list_free(&line->lives.items);
+        free(line->appetite.restraint);
         free(line->message);
         free(line->key);
         free(line);

@@ -6,6 +6,7 @@
 #include "base/heap.h"
 #include "base/map.h"
 #include "engine/demand.h"
+#include "engine/evict/preempt.h"
 #include "engine/refusal.h"
 
 /* Whether a line's gangs could be promised a start. It holds until a node changes. */
@@ -26,6 +27,7 @@ struct line {
     struct terms terms; /* Those of its head. */
     const int64_t *now; /* The engine's, for ordering lines. */
     struct prospect prospect;
+    struct appetite appetite;
 
     /* Why its gangs wait, kept until the ledger changes. */
     enum reason reason;

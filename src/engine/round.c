@@ -6,6 +6,7 @@
 #include "engine/grow.h"
 #include "engine/life/commit.h"
 #include "engine/life/news.h"
+#include "engine/life/notice.h"
 #include "engine/life/suspects.h"
 #include "engine/quota/past.h"
 #include "engine/quota/shares.h"
@@ -28,10 +29,13 @@ static void end(struct engine *engine)
     engine->plan.wake = min64(news_next_time(engine), suspects_next_time(engine));
     engine->plan.wake = min64(engine->plan.wake, engine->calendar.next_time);
     engine->plan.wake = min64(engine->plan.wake, promise_next_time(engine));
+    engine->plan.wake = min64(engine->plan.wake, preempt_settle(engine));
+    engine->plan.wake = min64(engine->plan.wake, defrag_next_time(engine));
     if (engine->plan.unfinished)
         engine->plan.wake = engine->now;
     engine->has_news = engine->plan.unfinished;
     engine->seen_revision = engine->cluster->ledger->revision;
+    engine->seen_budgets = engine->cluster->budget_revision;
 }
 
 const struct plan *engine_round(struct engine *engine, int64_t now)
@@ -52,8 +56,10 @@ const struct plan *engine_round(struct engine *engine, int64_t now)
         arrive_gangs(engine);
         admit_gangs(engine);
         grow_gangs(engine);
+        defrag_gangs(engine);
         commit_placements(engine);
     }
+    notices_sweep(engine);
     lines_catch_up(&engine->waiting, engine);
     lines_catch_up(&engine->growing, engine);
     past_note(engine);

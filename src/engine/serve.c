@@ -25,7 +25,8 @@ static bool is_due(struct engine *engine, const struct line *line, bool ahead_on
     if ((ahead_only || engine->settings.blocking == BLOCKING_ALL) &&
         promise_is_before(engine, &line->terms))
         return false;
-    return !is_refused(engine, line) || promise_is_wanted(engine, line);
+    return !is_refused(engine, line) || promise_is_wanted(engine, line) ||
+           preempt_is_due(engine, line);
 }
 
 /* A strict queue has all its lines there, since one that is not due stops those behind it. */

@@ -4,6 +4,8 @@
 #include "base/heap.h"
 #include "base/map.h"
 #include "engine/engine.h"
+#include "engine/evict/breaker.h"
+#include "engine/evict/defrag.h"
 #include "engine/line.h"
 #include "engine/quota/queues.h"
 #include "engine/reserve/promise.h"
@@ -30,9 +32,15 @@ struct engine {
     struct promise promise;
     struct calendar calendar;
     struct list movables; /* The lives that run, and may be stopped at any time. */
-    struct map suspects;  /* Nodes whose kubelets have refused pods; see life/suspects.h. */
+    struct heap holders;  /* The lives that have room, the lowest priority on top. */
+    uint64_t holders_revision;
+    struct list noticed; /* The lives whose eviction is pending; see life/notice.h. */
+    struct breaker breaker;
+    struct defrag defrag;
+    struct map suspects; /* Nodes whose kubelets have refused pods; see life/suspects.h. */
     char *level_names;
     uint64_t seen_revision; /* The ledger's, after the last round. */
+    uint64_t seen_budgets;
 
     /* The round. */
     int64_t now;

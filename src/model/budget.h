@@ -16,4 +16,5 @@ struct disruption_budget {
     /* The engine's: evictions that `allowed` does not show yet, and when the last was asked for. */
     int spent;
     int64_t spent_at;
+    int taken; /* By the victims that are being considered. */
 };

@@ -40,13 +40,3 @@ void tab_book(const struct tab *tab, const struct shape *shape, int sign)
             purse->booked = add_saturating(purse->booked, amount);
     }
 }
-
-void tab_take(const struct tab *tab, const struct shape *shape, int sign)
-{
-    for (size_t i = 0; tab && i < tab->count; i++) {
-        int64_t amount = sign * purse_price(tab->purses[i], shape);
-
-        for (struct purse *purse = tab->purses[i]; purse; purse = purse->parent)
-            purse->taken = add_saturating(purse->taken, amount);
-    }
-}

@@ -44,6 +44,3 @@ void tab_use(const struct tab *tab, const struct shape *shape, int sign);
 
 /* Likewise for a booking. */
 void tab_book(const struct tab *tab, const struct shape *shape, int sign);
-
-/* Likewise for a victim's pod. */
-void tab_take(const struct tab *tab, const struct shape *shape, int sign);

@@ -36,6 +36,7 @@ void fleet_destroy(struct fleet *fleet)
         cluster_remove_window(
             cluster, ((const struct window *)map_value(map_first(&cluster->windows)))->name);
     map_clear(&fleet->records, NULL);
+    map_clear(&fleet->figures, NULL);
     list_free(&fleet->pods);
     arena_destroy(fleet->arena);
     cluster_destroy(cluster);

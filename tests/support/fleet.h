@@ -19,6 +19,7 @@ struct fleet {
     struct list pods;
     const struct plan *plan;
     struct map records; /* What the engine has saved. */
+    struct map figures;
 };
 
 struct node_spec {

@@ -12,6 +12,31 @@ void fleet_restart(struct fleet *fleet)
     fleet->engine = engine_create(fleet->cluster, &fleet->settings, false);
     for (struct map_entry *entry = map_first(&fleet->records); entry; entry = map_next(entry))
         engine_restore(fleet->engine, map_key(entry), map_value(entry));
+    for (struct map_entry *entry = map_first(&fleet->figures); entry; entry = map_next(entry))
+        engine_restore_figure(fleet->engine, map_key(entry), *(struct figure *)map_value(entry));
+}
+
+static void keep_record(struct fleet *fleet, const struct action *action)
+{
+    if (!action->record) {
+        map_remove(&fleet->records, action->key);
+        return;
+    }
+
+    struct gang_record *record = arena_copy(fleet->arena, action->record, 1, sizeof(*record));
+
+    record->queue = arena_strdup(fleet->arena, record->queue);
+    map_put(&fleet->records, action->key, record);
+}
+
+static void keep_figure(struct fleet *fleet, const struct action *action)
+{
+    if (action->figure) {
+        map_put(&fleet->figures, action->key,
+                arena_copy(fleet->arena, action->figure, 1, sizeof(*action->figure)));
+    } else {
+        map_remove(&fleet->figures, action->key);
+    }
 }
 
 const struct plan *fleet_round(struct fleet *fleet)
@@ -22,11 +47,10 @@ const struct plan *fleet_round(struct fleet *fleet)
     for (size_t i = 0; i < fleet->plan->action_count; i++) {
         const struct action *action = &fleet->plan->actions[i];
 
-        if (action->kind == ACTION_SAVE && action->record)
-            map_put(&fleet->records, action->key,
-                    arena_copy(fleet->arena, action->record, 1, sizeof(*action->record)));
-        else if (action->kind == ACTION_SAVE)
-            map_remove(&fleet->records, action->key);
+        if (action->kind == ACTION_SAVE)
+            keep_record(fleet, action);
+        else if (action->kind == ACTION_SAVE_FIGURE)
+            keep_figure(fleet, action);
     }
     return fleet->plan;
 }
@@ -40,6 +64,9 @@ static void write_action(struct buffer *out, const struct action *action)
         [ACTION_CHANGED] = "changed",     [ACTION_RELEASED] = "released",
         [ACTION_STRANDED] = "stranded",   [ACTION_AVOIDING] = "avoiding",
         [ACTION_REJECTED] = "rejected",   [ACTION_ENDING] = "ending",
+        [ACTION_CHECKPOINT] = "ask",      [ACTION_REPRIEVE] = "reprieve",
+        [ACTION_SHRUNK] = "shrunk",       [ACTION_WARNED] = "warned",
+        [ACTION_SPARED] = "spared",       [ACTION_PREEMPTS] = "preempts",
     };
 
     if (action->kind == ACTION_SAVE || action->kind == ACTION_SAVE_FIGURE ||

@@ -91,6 +91,8 @@ static enum reason write_wait(struct buffer *out, struct engine *engine, const s
         buffer_add(out, " until ");
         timestamp_write(out, demand.patient_until);
     }
+    if (life->line && life->line->appetite.restraint)
+        buffer_printf(out, "; %s", life->line->appetite.restraint);
     if (life->shunned.count && life->setback)
         buffer_printf(out, "; %s", life->setback);
     if (is_guess && (obstacle.reason == REASON_NONE || obstacle.reason > REASON_WAITING_FOR_PODS))
@@ -115,6 +117,32 @@ static void write_shortfall(struct buffer *out, const struct engine *engine,
     timestamp_write(out, life->shortfall.deadline);
 }
 
+static void write_awaited(struct buffer *out, const struct engine *engine, const struct life *life)
+{
+    int64_t last = 0;
+
+    for (size_t i = 0; i < engine->noticed.count; i++) {
+        const struct notice *notice = &((const struct life *)engine->noticed.items[i])->notice;
+
+        if (notice->issuer.hunter == life)
+            last = max64(last, notice->deadline);
+    }
+    if (last) {
+        buffer_add(out, "; they may checkpoint until ");
+        timestamp_write(out, last);
+    }
+}
+
+static void write_notice(struct buffer *out, const struct life *life)
+{
+    if (life->notice.why)
+        buffer_printf(out, "; %s", life->notice.why);
+    if (life->notice.deadline) {
+        buffer_add(out, ", once it has checkpointed or at ");
+        timestamp_write(out, life->notice.deadline);
+    }
+}
+
 static struct explanation explain(struct buffer *out, struct engine *engine,
                                   const struct life *life)
 {
@@ -127,8 +155,10 @@ static struct explanation explain(struct buffer *out, struct engine *engine,
     } else if (life->shortfall.claiming) {
         buffer_add(out, "it is completed as soon as the pods that are leaving its nodes have gone");
         said.decision = DECISION_PREEMPT;
-    } else if (life == engine->promise.holder && engine->promise.imminent) {
+    } else if (life->record.claimed ||
+               (life == engine->promise.holder && engine->promise.imminent)) {
         buffer_add(out, "it starts as soon as the pods that are leaving its nodes have gone");
+        write_awaited(out, engine, life);
         said.decision = DECISION_PREEMPT;
     } else if (life->state == GANG_ENDED && !life->record.ended) {
         buffer_add(out, "its pods have succeeded");
@@ -148,6 +178,7 @@ static struct explanation explain(struct buffer *out, struct engine *engine,
         if (life->shortfall.since)
             write_shortfall(out, engine, life, &roster);
     }
+    write_notice(out, life);
     return said;
 }
 

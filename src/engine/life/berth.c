@@ -243,6 +243,12 @@ bool berth_join(struct engine *engine, struct life *life)
     return true;
 }
 
+void berth_or_line(struct engine *engine, struct life *life, const struct roster *roster)
+{
+    if (!berth_join(engine, life))
+        line_join(&engine->waiting, engine, life, roster);
+}
+
 void berth_leave(struct engine *engine, struct life *life)
 {
     struct life *moved =

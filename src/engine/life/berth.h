@@ -16,6 +16,7 @@ struct demand;
 struct engine;
 struct hold;
 struct life;
+struct roster;
 
 struct mooring {
     const char *role; /* Held; may be NULL. */
@@ -73,6 +74,9 @@ void berth_review(struct engine *engine, struct life *life);
 
 /* Files a waiting life among the berthed, if it has a right to that, and returns whether it has. */
 bool berth_join(struct engine *engine, struct life *life);
+
+/* Has a life wait for its minimum: among the berthed if it may, and else in line. */
+void berth_or_line(struct engine *engine, struct life *life, const struct roster *roster);
 
 /* Takes it off that list, if it is on it. */
 void berth_leave(struct engine *engine, struct life *life);

@@ -41,6 +41,7 @@ void commit_drop_holds(struct engine *engine, struct life *life, bool binding)
         if (binding) { /* The engine is going, and another must ask anew. */
             pod->eviction_asked = false;
             pod->removal_asked = false;
+            pod->asked_at = 0;
         }
     }
     life->attempt.planned = 0;

@@ -47,6 +47,32 @@ struct heap life_timers(void)
     return (struct heap){.order = compare_wakes, .moved = note_timer_index};
 }
 
+static int compare_priorities(const void *a, const void *b)
+{
+    return compare64(((const struct life *)a)->standing.priority,
+                     ((const struct life *)b)->standing.priority);
+}
+
+static void note_holder_index(void *life, size_t index)
+{
+    ((struct life *)life)->holder_index = index;
+}
+
+struct heap life_holders(void)
+{
+    return (struct heap){.order = compare_priorities, .moved = note_holder_index};
+}
+
+void life_file_as_holder(struct engine *engine, struct life *life)
+{
+    life->is_holder =
+        life->state == GANG_RUNNING || life->state == GANG_BINDING || life->berth.is_listed;
+    if (!life->is_holder)
+        return;
+    heap_push(&engine->holders, life);
+    engine->holders_revision++;
+}
+
 struct life *life_get(struct engine *engine, const char *key)
 {
     struct life *life = map_get(&engine->lives, key);
@@ -68,6 +94,8 @@ void life_destroy(struct engine *engine, struct life *life)
     life_sleep(engine, life);
     life_start_over(engine, life);
     life_forgive_nodes(engine, life);
+    notice_drop(engine, life);
+    notices_disown(engine, life);
     berth_release(engine, life);
     queues_set_working(engine, life, false);
     life_set_record(engine, &life->record, (struct gang_record){0});
@@ -94,6 +122,9 @@ void life_withdraw(struct engine *engine, struct life *life)
     }
     life->in_repair = false;
     berth_leave(engine, life);
+    if (life->is_holder)
+        heap_remove(&engine->holders, life->holder_index);
+    life->is_holder = false;
     if (life->is_movable) {
         struct life *moved = list_swap_out(&engine->movables, life->movable_index);
 

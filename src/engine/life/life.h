@@ -6,6 +6,7 @@
 #include "engine/admission.h"
 #include "engine/engine.h"
 #include "engine/life/berth.h"
+#include "engine/life/notice.h"
 #include "engine/life/seats.h"
 #include "engine/refusal.h"
 
@@ -64,6 +65,8 @@ struct life {
     bool is_working;       /* It counts among the branch's workers. */
     bool is_movable;       /* It is among the engine's movables, at this index. */
     size_t movable_index;
+    bool is_holder; /* Likewise among its `holders`. */
+    size_t holder_index;
     bool alone;     /* What was found for gangs like it does not hold for it. */
     bool impatient; /* No domain of its preferred level could ever hold it. */
 
@@ -72,6 +75,10 @@ struct life {
     struct seats seats;
     struct berth berth;
     enum admission_state admission;
+    struct notice notice;
+    bool must_obey;   /* The reminder of a notice that its own review has given. */
+    int64_t pleaded;  /* When it was asked to checkpoint because its end is near, or 0. */
+    bool has_evicted; /* Its room was cleared for it, so it is nobody's filler. */
     int64_t whole_since;
     bool warned_of_end;
     struct expected_start expected; /* While the engine `is_forecast`, if it is in line. */
@@ -89,6 +96,9 @@ struct life {
 /* Returns an empty heap for the engine's timers. */
 struct heap life_timers(void);
 
+/* Returns an empty heap for the engine's holders. */
+struct heap life_holders(void);
+
 /* Returns the life with this key, which is new and has no gang if there was none. */
 struct life *life_get(struct engine *engine, const char *key);
 
@@ -97,6 +107,9 @@ void life_destroy(struct engine *engine, struct life *life);
 
 /* Takes the life out of its line, and off every other list that a round goes through. */
 void life_withdraw(struct engine *engine, struct life *life);
+
+/* Files the life among the holders, if it has room that another gang might take. */
+void life_file_as_holder(struct engine *engine, struct life *life);
 
 /* Has the life reviewed at `time`, unless it is to be sooner. */
 void life_wake_by(struct engine *engine, struct life *life, int64_t time);

@@ -60,7 +60,7 @@ static bool is_movable(const struct engine *engine, const struct life *life,
 }
 
 struct terms limit_terms(const struct engine *engine, const struct life *life,
-                         const struct roster *roster)
+                         const struct roster *roster, enum purpose purpose)
 {
     const struct window *window = window_of(engine, life->gang);
     struct terms terms = {
@@ -72,7 +72,7 @@ struct terms limit_terms(const struct engine *engine, const struct life *life,
         .window = window ? window->bit : 0,
     };
 
-    if (life->record.started)
+    if (life->record.started && purpose != FOR_MOVE)
         terms.deadline = end_if_started(engine, life, life->record.started);
     return terms;
 }

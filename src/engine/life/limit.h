@@ -8,7 +8,7 @@ struct hold;
 
 /* Returns the terms on which the gang asks for room. */
 struct terms limit_terms(const struct engine *engine, const struct life *life,
-                         const struct roster *roster);
+                         const struct roster *roster, enum purpose purpose);
 
 /* Sets when a gang that gets its first room now will end. */
 void limit_begin(struct engine *engine, struct life *life);

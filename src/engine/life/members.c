@@ -25,6 +25,7 @@ static void check_record(struct engine *engine, struct life *life)
         min64(life->record.retry_at, engine->now + life_next_back_off(engine, life));
     if (roster.bound + roster.lost + roster.succeeded == 0)
         life_start_over(engine, life);
+    stop_resume(life);
 }
 
 static void take_owners_count(struct engine *engine, struct life *life)

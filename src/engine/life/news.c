@@ -90,6 +90,8 @@ static void take_removal(struct engine *engine, struct gang *gang)
         life_sleep(engine, life);
         life_start_over(engine, life);
         berth_release(engine, life);
+        notice_drop(engine, life);
+        notices_disown(engine, life);
         queues_set_working(engine, life, false);
         map_clear(&life->departed, NULL);
         life->admission = ADMISSION_NONE;

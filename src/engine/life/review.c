@@ -8,6 +8,7 @@
 #include "base/number.h"
 #include "base/timestamp.h"
 #include "engine/explain/span.h"
+#include "engine/life/checkpoint.h"
 #include "engine/life/commit.h"
 #include "engine/life/life.h"
 #include "engine/life/limit.h"
@@ -111,7 +112,7 @@ static void review_whole(struct engine *engine, struct life *life, const struct 
         return;
     /* More than it was admitted with is asked for in line, as a new gang's minimum is. */
     if (life->record.admitted < life->gang->facts.minimum)
-        line_join(&engine->waiting, engine, life, roster);
+        berth_or_line(engine, life, roster);
     else
         line_join(&engine->growing, engine, life, roster);
 }
@@ -124,8 +125,8 @@ static void review_waiting(struct engine *engine, struct life *life, const struc
     }
     life->state = GANG_WAITING;
     life_start_over(engine, life);
-    if (!berth_join(engine, life))
-        line_join(&engine->waiting, engine, life, roster);
+    notice_drop(engine, life);
+    berth_or_line(engine, life, roster);
 }
 
 /* A gang whose owner is winding it up, or whose minimum cannot be known, is left as it is. */
@@ -143,6 +144,8 @@ static void decide(struct engine *engine, struct life *life, const struct roster
 
     if (life->state == GANG_STOPPING && !stop_is_done(engine, life, roster))
         return;
+    life->record.stopping = false;
+    life->record.cause = CAUSE_ROLLBACK;
     if (life->record.ended) {
         life->state = stop_is_done(engine, life, roster) ? GANG_ENDED : GANG_STOPPING;
     } else if (roster_is_whole(life, roster, roster_owed_minimum(life))) {
@@ -195,6 +198,7 @@ void review_berthed(struct engine *engine, struct life *life)
     berth_review(engine, life);
     berth_join(engine, life);
     life->berth.is_due = false;
+    life_file_as_holder(engine, life);
     review_admission(engine, life);
 }
 
@@ -214,13 +218,18 @@ void review(struct engine *engine, struct life *life)
     struct roster roster = roster_take(life, engine->now);
 
     life->record.succeeded = (int)min64(roster.succeeded, life->gang->facts.minimum);
-    obey_requeue(engine, life, &roster);
+    obey_stops(engine, life, &roster);
     decide(engine, life, &roster);
     limit_review(engine, life, &roster);
     if (life->record.retry_at > engine->now)
         life_wake_by(engine, life, life->record.retry_at);
     if (roster.bound > 0 && life->state != GANG_STOPPING)
         life_freeze(engine, life);
+    if (life->record.claimed && !life->berth.is_listed)
+        berth_forget(engine, life); /* It has found room, or has ended. */
+    notice_review(engine, life);
+    checkpoint_review(engine, life);
+    life_file_as_holder(engine, life);
     queues_charge(engine, life);
     review_admission(engine, life);
 }

@@ -16,6 +16,7 @@ static void count_bound(struct roster *roster, const struct pod *pod)
     roster->start = roster->bound ? min64(roster->start, pod->facts.started) : pod->facts.started;
     roster->bound++;
     roster->unstarted += pod->facts.phase == POD_PENDING;
+    roster->foreign += !pod->facts.evictable;
     roster->bare += !pod->facts.evictable || !pod->facts.controlled;
 }
 

@@ -16,7 +16,8 @@ struct roster {
     int hindered;  /* Unbound, with an obstacle. */
     int succeeded; /* Those that count toward the minimum, deleted ones included. */
     int unstarted; /* Of the bound, those still pending. */
-    int bare; /* Of the bound, those that Muster may not delete, or nothing would make again. */
+    int bare;    /* Of the bound, those that Muster may not delete, or nothing would make again. */
+    int foreign; /* Of those, the ones that Muster may not delete. */
     int uncontrolled;        /* Of the unbound, those that nothing would make again. */
     int lost;                /* Failed or terminating. */
     int64_t start;           /* Of the bound, the earliest start; 0 if there are none. */

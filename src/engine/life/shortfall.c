@@ -83,7 +83,7 @@ void shortfall_review(struct engine *engine, struct life *life, const struct ros
         life->shortfall.claiming = false;
         life->cause = CAUSE_ROLLBACK;
         stop_members(engine, life);
-        line_join(&engine->waiting, engine, life, roster);
+        berth_or_line(engine, life, roster);
         return;
     }
     if (!life->shortfall.claiming) {

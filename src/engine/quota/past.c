@@ -35,17 +35,16 @@ static struct past *past_of(struct engine *engine, const char *key)
     return past;
 }
 
-bool past_restore(struct engine *engine, const char *key, struct figure figure)
+void past_restore(struct engine *engine, const char *key, struct figure figure)
 {
     if (strncmp(key, KEY_PREFIX, strlen(KEY_PREFIX)) != 0)
-        return false;
+        return;
     *past_of(engine, key + strlen(KEY_PREFIX)) = (struct past){
         .mean = fmax(0, fmin(1, (double)figure.value / MILLIONTHS)),
         .time = figure.time,
         .share = -1,
         .saved = figure,
     };
-    return true;
 }
 
 static void save(struct engine *engine, const char *key, const struct figure *figure)

@@ -4,8 +4,8 @@
 
 #include "engine/engine.h"
 
-/* Takes back a figure, and returns whether it was one of these. */
-bool past_restore(struct engine *engine, const char *key, struct figure figure);
+/* Takes back a figure, if it is one of these. */
+void past_restore(struct engine *engine, const char *key, struct figure figure);
 
 /* Adds the time since the last round to every queue's past, and sets the branches' `past`. */
 void past_advance(struct engine *engine);

@@ -194,7 +194,8 @@ struct obstacle queues_check(struct engine *engine, const struct life *life, enu
     const struct queue_facts *queue = life->branch ? &life->branch->facts : NULL;
     const char *why = NULL;
 
-    if (purpose == FOR_REPAIR || berth_is_granted(engine, life))
+    if (purpose == FOR_REPAIR ||
+        (berth_is_granted(engine, life) && !(queue && queue->state == QUEUE_DRAINING)))
         return (struct obstacle){0};
     if (!queue && gang->queue_key && strcmp(gang->queue_key, QUEUE_DEFAULT) != 0) {
         why = arena_printf(engine->scratch, "its queue \"%s\" does not exist",

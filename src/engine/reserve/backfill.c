@@ -22,17 +22,7 @@ static struct outlook outlook_beside(struct engine *engine, const struct demand 
     struct demand held = menu_variant(engine, &menu, engine->promise.way);
     size_t mark = ledger_mark(ledger);
 
-    for (int i = 0; i < choice->count; i++) {
-        ledger_add(ledger, &(struct hold){
-                               .kind = HOLD_PREPARING,
-                               .node = choice->answer.nodes[i],
-                               .shape = choice->members[i].pod->facts.shape,
-                               .pod = choice->members[i].pod,
-                               .gang = demand->request.gang,
-                               .tab = choice->members[i].tab,
-                               .exclusive = demand->request.layout.exclusive,
-                           });
-    }
+    choice_suppose(engine, demand, choice);
 
     struct outlook outlook = outlook_at(engine, holder, &held, engine->promise.start);
 

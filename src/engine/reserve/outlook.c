@@ -38,7 +38,8 @@ struct sweep {
 
 bool outlook_is_filler(const struct life *life, const struct life *holder)
 {
-    return life->is_movable && life->record.started >= holder->gang->facts.created;
+    return life->is_movable && !life->has_evicted &&
+           life->record.started >= holder->gang->facts.created;
 }
 
 static void lift_fillers(struct engine *engine, const struct life *holder)
@@ -126,8 +127,7 @@ static bool fits_now(struct sweep *sweep)
         .found = true,
         .choice = choice,
         .start = time,
-        .imminent = sweep->not_before <= sweep->engine->now,
-        .at_once = count == 0 && sweep->not_before <= sweep->engine->now,
+        .imminent = count > 0 && sweep->not_before <= sweep->engine->now,
     };
     for (size_t i = 0; i < count && sweep->best.imminent; i++)
         sweep->best.imminent = victims_is_leaving(sweep->engine, sweep->holds.items[i]);

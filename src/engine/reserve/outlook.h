@@ -11,7 +11,6 @@ struct outlook {
     struct choice choice;
     int64_t start; /* TIME_NEVER if it waits for holds whose end is not known. */
     bool imminent; /* It only waits for pods that are on their way out. */
-    bool at_once;  /* It only waits for fillers. */
 };
 
 /* Returns whether a movable gang must give its room back to `holder`, having started after it came.

@@ -11,7 +11,6 @@
 #include "engine/reserve/drain.h"
 #include "engine/search/room.h"
 #include "engine/state.h"
-#include "engine/victims.h"
 #include "model/cluster.h"
 #include "model/ledger.h"
 
@@ -75,6 +74,11 @@ bool promise_is_wanted(const struct engine *engine, const struct line *line)
         return false;
     return !is_known(engine, prospect) ||
            (prospect->ever_fits && engine->now >= prospect->hopeless_until);
+}
+
+bool promise_never_fits(const struct engine *engine, const struct line *line)
+{
+    return is_known(engine, &line->prospect) && !line->prospect.ever_fits;
 }
 
 static bool fits_if_empty(struct engine *engine, struct demand demand)
@@ -233,58 +237,6 @@ static struct outlook look_ahead(struct engine *engine, const struct life *life,
     return outlook;
 }
 
-static struct list fillers_under(struct engine *engine, const struct life *holder,
-                                 const struct choice *choice)
-{
-    struct list fillers = {0};
-
-    for (int i = 0; i < choice->count; i++) {
-        const struct list *holds =
-            &engine->cluster->ledger->accounts[choice->answer.nodes[i]->id].holds;
-
-        for (size_t j = 0; j < holds->count; j++) {
-            const struct gang *gang = ((const struct hold *)holds->items[j])->gang;
-
-            if (gang && gang->life && outlook_is_filler(gang->life, holder) &&
-                !list_has(&fillers, gang->life))
-                list_add(&fillers, gang->life);
-        }
-    }
-    list_sort(&fillers, life_compare);
-    return fillers;
-}
-
-static void evict_fillers(struct engine *engine, const struct demand *demand,
-                          struct outlook *outlook)
-{
-    const struct life *holder = engine->promise.holder;
-    const struct gang_facts *facts = &holder->gang->facts;
-    struct list fillers = fillers_under(engine, holder, &outlook->choice);
-    struct choice choice = victims_choose(engine, demand, &fillers);
-    struct stop stop = {
-        .cause = CAUSE_RESERVATION,
-        .why = arena_printf(engine->scratch,
-                            "it is movable, and gives back room that was held for %s/%s",
-                            facts->namespace, facts->name),
-        .beneficiary = holder->gang,
-    };
-
-    if (choice.answer.verdict != VERDICT_FITS) { /* Fillers on other nodes repel it. */
-        for (size_t i = 0; i < engine->movables.count; i++) {
-            struct life *life = engine->movables.items[i];
-
-            if (outlook_is_filler(life, holder) && !list_has(&fillers, life))
-                list_add(&fillers, life);
-        }
-        choice = victims_choose(engine, demand, &fillers);
-    }
-    if (choice.answer.verdict == VERDICT_FITS) {
-        outlook->choice = choice;
-        victims_stop(engine, &fillers, stop);
-    }
-    list_free(&fillers);
-}
-
 /* A gang that waits for quota reserves nothing. But those that fill the gap before the holder's
  * start may use its quota, as they may its nodes. */
 static struct outlook look_ahead_in(struct engine *engine, const struct life *life,
@@ -325,8 +277,6 @@ void promise_make(struct engine *engine, struct life *life, const struct demand 
     promise->holder = life;
     promise->terms = demand->terms;
     promise->way = way->index;
-    if (outlook.at_once)
-        evict_fillers(engine, &way->demand, &outlook);
     promise_book(engine, &outlook);
     promise->freed_clock = engine->cluster->ledger->freed.clock;
     promise->revision = engine->cluster->ledger->revision;

@@ -52,8 +52,11 @@ bool promise_is_wanted(const struct engine *engine, const struct line *line);
 /* Returns whether the line's demand would fit if every node were empty. */
 bool promise_ever_fits(struct engine *engine, struct line *line, const struct demand *demand);
 
+/* Returns whether that is known not to be so. */
+bool promise_never_fits(const struct engine *engine, const struct line *line);
+
 /* Gives the promise to a life whose bid has failed, or renews it; unless no way is found
- * for the demand to fit. It stops the fillers, if they are all that is in the way. */
+ * for the demand to fit. */
 void promise_make(struct engine *engine, struct life *life, const struct demand *demand,
                   const struct bid *bid);
 

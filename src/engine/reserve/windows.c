@@ -12,7 +12,6 @@
 #include "engine/life/life.h"
 #include "engine/reserve/window_nodes.h"
 #include "engine/state.h"
-#include "engine/victims.h"
 #include "model/cluster.h"
 #include "model/ledger.h"
 
@@ -137,40 +136,55 @@ static bool is_intruder(const struct engine *engine, const struct window *window
     return roster_take(gang->life, engine->now).bare == 0;
 }
 
-static void clear_nodes(struct engine *engine, const struct window *window)
+static void find_intruders(struct engine *engine, const struct window *window, struct map *found)
 {
-    struct list intruders = {0};
     struct stop stop = {
         .cause = CAUSE_RESERVATION,
-        .why =
-            arena_printf(engine->arena, "the reservation %s has begun on its nodes", window->name),
+        .why = arena_printf(engine->scratch, "the reservation %s has begun on its nodes",
+                            window->name),
     };
 
     for (size_t n = 0; n < window->nodes.count; n++) {
         const struct node *node = window->nodes.items[n];
         const struct list *holds = &engine->cluster->ledger->accounts[node->id].holds;
 
-        intruders.count = 0;
         for (size_t i = 0; i < holds->count; i++) {
             const struct hold *hold = holds->items[i];
 
-            if (is_intruder(engine, window, hold) && !list_has(&intruders, hold->gang->life))
-                list_add(&intruders, hold->gang->life);
+            if (!is_intruder(engine, window, hold))
+                continue;
+
+            struct sentence sentence = {.life = hold->gang->life, .stop = stop};
+
+            map_put(found, sentence.life->key,
+                    arena_copy(engine->scratch, &sentence, 1, sizeof(sentence)));
         }
-        victims_stop(engine, &intruders, stop);
     }
-    list_free(&intruders);
 }
 
 void windows_enforce(struct engine *engine)
 {
-    for (size_t i = 0; engine->calendar.to_enforce && i < engine->calendar.open.count; i++) {
-        const struct window *window = engine->calendar.open.items[i];
+    struct calendar *calendar = &engine->calendar;
+    struct map found = {0};
+    size_t count = 0;
+
+    if (!calendar->to_enforce)
+        return;
+    for (size_t i = 0; i < calendar->open.count; i++) {
+        const struct window *window = calendar->open.items[i];
 
         if (window->facts.start <= engine->now)
-            clear_nodes(engine, window);
+            find_intruders(engine, window, &found);
     }
-    engine->calendar.to_enforce = false;
+
+    struct sentence *all = arena_alloc(engine->scratch, map_count(&found), sizeof(*all));
+
+    for (struct map_entry *entry = map_first(&found); entry; entry = map_next(entry))
+        all[count++] = *(const struct sentence *)map_value(entry);
+    notices_serve(engine, (struct issuer){.reminder = &calendar->to_enforce}, all, count);
+    calendar->to_enforce = false;
+    map_clear(&found, NULL);
+    arena_reset(engine->scratch);
     promise_check_holder(engine);
 }
 

@@ -16,7 +16,8 @@ struct calendar {
 /* Chooses each window's nodes anew, if anything has changed that bears on them. */
 void windows_review(struct engine *engine);
 
-/* Requeues the gangs that are on the nodes of a window that has begun, and not in it. */
+/* Requeues, after their checkpoints, the gangs that are on the nodes of a window that has begun,
+ * and not in it. */
 void windows_enforce(struct engine *engine);
 
 /* Returns which windows' nodes a gang on these terms may use, if it starts at `start`. */

@@ -1,0 +1,146 @@
+#include "engine/evict/clearing.h"
+
+#include "base/number.h"
+#include "base/timestamp.h"
+#include "engine/evict/hunt.h"
+#include "engine/evict/moves.h"
+#include "engine/evict/rights.h"
+#include "engine/evict/sentences.h"
+#include "engine/life/life.h"
+#include "engine/reserve/outlook.h"
+#include "engine/state.h"
+#include "model/cluster.h"
+#include "model/ledger.h"
+
+/* A kubelet kills at a deletion's deadline, and the pod goes a little later. */
+#define KUBELETS_LAG MINUTE
+
+/* A pod is waited for at least this long, however short the grace that the config honours. */
+#define SHORTEST_WAIT (5 * MINUTE)
+
+static bool is_on_its_way_out(const struct engine *engine, const struct hunter *hunter,
+                              const struct hold *hold)
+{
+    const struct pod *pod = hold->pod;
+
+    if (hold->kind == HOLD_TERMINATING) {
+        int64_t wait = pod->facts.gone_by - engine->now;
+
+        return wait > (hunter->has_claim ? -KUBELETS_LAG : 0) &&
+               wait <= max64(engine->settings.preemption.max_grace, SHORTEST_WAIT);
+    }
+    if (hold->kind != HOLD_BOUND)
+        return false;
+    return pod->eviction_asked || (pod->doomed && hold->gang && hold->gang->life &&
+                                   hold->gang->life->notice.issuer.reminder != hunter->reminder);
+}
+
+/* Removing a hold moves the last one, which has been looked at, to its place. */
+static void lift_leaving(struct engine *engine, const struct hunter *hunter)
+{
+    struct ledger *ledger = engine->cluster->ledger;
+
+    engine->steps += (int64_t)ledger->entry_count;
+    for (size_t i = ledger->entry_count; i > 0; i--) {
+        if (is_on_its_way_out(engine, hunter, ledger->entries[i - 1].hold))
+            ledger_remove(ledger, ledger->entries[i - 1].hold);
+    }
+}
+
+/* A filler that may be preempted as well is there only as a filler. */
+static void drop_doubles(const struct life *hunter, struct list *victims, size_t fillers)
+{
+    size_t count = victims->count;
+
+    victims->count = fillers;
+    for (size_t i = fillers; i < count; i++) {
+        const struct victim *victim = victims->items[i];
+
+        if (!victim->is_whole || !outlook_is_filler(victim->flock->life, hunter))
+            victims->items[victims->count++] = victims->items[i];
+    }
+}
+
+static void preempt(struct toll *toll, const struct hunter *hunter, struct clearing *clearing)
+{
+    struct engine *engine = toll->engine;
+    const struct way *way = clearing->way;
+    struct list victims = {0};
+    struct list chosen = {0};
+
+    if (hunter->is_first &&
+        (way_wants_room(way) || hunter->has_claim || hunter->life == engine->promise.holder))
+        rights_to_fillers(toll, hunter->life, &victims);
+
+    size_t fillers = victims.count;
+
+    rights_to_preempt(toll, hunter->life, way, &victims);
+    if (fillers > 0)
+        drop_doubles(hunter->life, &victims, fillers);
+    if ((victims.count > 0 || hunter->has_claim) &&
+        hunt_cheapest(toll, &way->demand, way->choice.lack.kind != LACK_NONE, &victims, &chosen)) {
+        size_t mark = ledger_mark(engine->cluster->ledger);
+
+        victims_remove(engine, chosen.items, chosen.count);
+        clearing->choice = choose_if(engine, &way->demand);
+        clearing->found = clearing->choice.answer.verdict == VERDICT_FITS;
+        ledger_undo(engine->cluster->ledger, mark);
+        clearing->sentences = sentences_pass(engine, hunter->life, &chosen, &clearing->count);
+    }
+    list_free(&victims);
+    list_free(&chosen);
+}
+
+struct clearing clearing_find(struct engine *engine, struct hunter hunter, const struct bid *bid)
+{
+    struct ledger *ledger = engine->cluster->ledger;
+    size_t mark = ledger_mark(ledger);
+    struct toll toll = toll_open(engine, hunter.reminder);
+    struct clearing clearing = {0};
+    const struct way *end = bid->won ? bid->won : bid->ways + bid->count;
+
+    seats_lift(&hunter.life->seats, engine->cluster);
+    berth_lift(engine, hunter.life);
+    lift_leaving(engine, &hunter);
+    for (const struct way *way = bid->ways; way < end && !clearing.found; way++) {
+        clearing = (struct clearing){.way = way};
+        preempt(&toll, &hunter, &clearing);
+    }
+    for (const struct way *way = bid->ways; way < end && !clearing.found; way++) {
+        clearing = (struct clearing){.way = way};
+        if (hunter.is_first && !bid->won && (!way->choice.lack.kind || hunter.has_claim))
+            moves_find(&toll, hunter.life, &clearing);
+    }
+    clearing.restraint = toll.restraint;
+    clearing.eases_at = toll.eases_at;
+    toll_close(&toll);
+    ledger_undo(ledger, mark);
+    return clearing;
+}
+
+static bool has_new_victims(const struct hunter *hunter, const struct clearing *clearing)
+{
+    for (size_t i = 0; i < clearing->count; i++) {
+        if (clearing->sentences[i].life->notice.issuer.reminder != hunter->reminder)
+            return true;
+    }
+    return false;
+}
+
+void clearing_carry_out(struct engine *engine, struct hunter hunter,
+                        const struct clearing *clearing)
+{
+    struct issuer issuer = {.reminder = hunter.reminder, .hunter = hunter.life};
+
+    hunter.life->has_evicted |= clearing->count > 0;
+    if (has_new_victims(&hunter, clearing)) {
+        engine_act(engine, (struct action){
+                               .kind = ACTION_PREEMPTS,
+                               .gang = hunter.life->gang,
+                               .cause = clearing->sentences[0].stop.cause,
+                               .message = sentences_describe(clearing->sentences, clearing->count,
+                                                             engine->arena),
+                           });
+    }
+    notices_serve(engine, issuer, clearing->sentences, clearing->count);
+}
