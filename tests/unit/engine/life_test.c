@@ -175,6 +175,13 @@ static void test_a_deadlock_frees_only_what_the_first_needs(void **state)
     assert_string_equal(fleet_settle(fleet), "started a");
 }
 
+/* Puts a gang first in line, without the right to preempt. */
+static void outrank(struct gang *gang)
+{
+    gang->facts.priority = 100;
+    gang->facts.manners.meek = true;
+}
+
 static void test_a_replacement_goes_first_and_stays_in_the_rack(void **state)
 {
     struct fleet *fleet = *state;
@@ -186,7 +193,7 @@ static void test_a_replacement_goes_first_and_stays_in_the_rack(void **state)
     cordon(fleet, "n1");
     replace(fleet, "job-0");
     replace(fleet, "job-1");
-    fleet_job(fleet, "other", 2, 8)->facts.priority = 100;
+    outrank(fleet_job(fleet, "other", 2, 8));
     assert_string_equal(fleet_settle(fleet), "changed job");
     assert_string_equal(fleet_nodes_of(fleet, gang), "n3 n4 n2");
 }
@@ -231,7 +238,7 @@ static void test_a_gang_restarted_whole_keeps_its_nodes_for_a_while(void **state
 
     fleet_nodes(fleet, "8 8");
     fleet_settle(fleet);
-    fleet_job(fleet, "other", 1, 8)->facts.priority = 100;
+    outrank(fleet_job(fleet, "other", 1, 8));
     for (int restart = 0; restart < 2; restart++) {
         fleet_delete(fleet, fleet_pod(fleet, "job-0"));
         fleet_delete(fleet, fleet_pod(fleet, "job-1"));

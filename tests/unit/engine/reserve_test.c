@@ -108,7 +108,7 @@ static void test_a_movable_gang_fills_held_room_and_gives_it_back(void **state)
 
     assert_string_equal(fleet_settle(fleet), "started filler");
     fleet_delete_gang(fleet, fleet_pod(fleet, "running-0")->facts.gang);
-    assert_string_equal(fleet_settle(fleet), "released filler, evict filler-0");
+    assert_string_equal(fleet_settle(fleet), "preempts big, released filler, evict filler-0");
     fleet_pods(fleet, filler, 1, fleet_gpus(fleet, 8));
     assert_string_equal(fleet_settle(fleet), "");
     assert_non_null(strstr(fleet_explain(fleet, big), "Preempt"));
@@ -125,6 +125,7 @@ static void test_a_higher_priority_takes_the_promise(void **state)
     struct gang *urgent = fleet_job(fleet, "urgent", 3, 8);
 
     urgent->facts.priority = 1;
+    urgent->facts.manners.meek = true;
     fleet_settle(fleet);
     assert_ptr_equal(engine_reservation(fleet->engine).gang, urgent);
     fleet_delete_gang(fleet, fleet_pod(fleet, "running-0")->facts.gang);
