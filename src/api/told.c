@@ -3,9 +3,12 @@
 #include <string.h>
 
 #include "api/groups.h"
+#include "api/kueue/tickets.h"
 #include "api/pods.h"
+#include "base/json.h"
+#include "base/json_build.h"
 
-/* A reason that autoscalers act on begins the message, since the condition's own is their word. */
+/* Where the condition's reason has to be another system's word, Muster's begins the message. */
 static struct obstacle read_condition(const char *reason, const char *message)
 {
     for (enum reason known = REASON_NONE + 1; known < REASON_COUNT; known++) {
@@ -40,11 +43,30 @@ static struct obstacle told_to_group(const struct group *group)
     return read_condition(object->status.reason, object->status.message);
 }
 
-/* As in the engine, the first reason that applies to any pod is the gang's. */
-struct obstacle told_obstacle(const struct gang *gang)
+static struct obstacle told_to_workload(const struct group *group, struct arena *arena)
 {
-    struct obstacle first = {0};
+    const struct workload_record *workload =
+        group && group->ticket ? group->ticket->workload : NULL;
+    const struct json *status = workload ? json_unpack(arena, workload->kueue.status) : NULL;
 
+    for (const struct json *one = json_first(json_get(status, "conditions")); one;
+         one = json_next(one)) {
+        const char *type = json_string(json_get(one, "type"));
+        const char *message = json_string(json_get(one, "message"));
+
+        if (type && message && strcmp(type, "QuotaReserved") == 0)
+            return read_condition("", message);
+    }
+    return (struct obstacle){0};
+}
+
+/* As in the engine, the first reason that applies to any pod is the gang's. */
+struct obstacle told_obstacle(const struct gang *gang, struct arena *arena)
+{
+    struct obstacle first = told_to_workload(gang->record, arena);
+
+    if (first.reason)
+        return first;
     for (size_t i = 0; i < gang->pods.count; i++) {
         struct obstacle told = told_to_pod(gang->pods.items[i]);
 

@@ -3,8 +3,10 @@
 
 #include "model/reason.h"
 
+struct arena;
 struct gang;
 
-/* Returns why the gang waits, as its pods say or else its group object. The message is NULL if
- * nothing was written yet, and lasts until the next sync. */
-struct obstacle told_obstacle(const struct gang *gang);
+/* Returns why the gang waits, as its Workload says, or else its pods, or else its group object. The
+ * message is NULL if nothing was written yet, and lasts until the next sync or the end of `arena`.
+ */
+struct obstacle told_obstacle(const struct gang *gang, struct arena *arena);

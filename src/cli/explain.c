@@ -9,7 +9,7 @@
 #include "cli/naming.h"
 #include "cli/world.h"
 #include "model/cluster.h"
-#include "report/dossier.h"
+#include "report/brief.h"
 
 static const struct flag flags[] = {
     {"output", 'o', "text|json", "How to print it (text)"},
@@ -20,17 +20,17 @@ enum output {
     OUTPUT_JSON,
 };
 
-static enum exit_status print_dossier(const struct dossier *dossier, enum output output,
-                                      struct error *err)
+static enum exit_status print_brief(const struct brief *brief, enum output output,
+                                    struct error *err)
 {
     struct buffer out = {0};
     struct json_writer json = {.out = &out};
 
     if (output == OUTPUT_TEXT) {
-        dossier_write_text(&out, dossier, command_has_colour());
+        brief_write_text(&out, brief, command_has_colour());
     } else {
         json_open_object(&json, NULL);
-        dossier_write_json(&json, dossier);
+        brief_write_json(&json, brief);
         json_close_object(&json);
         buffer_add(&out, "\n");
     }
@@ -44,9 +44,9 @@ static enum exit_status explain_by_hearsay(struct world *world, const struct gan
 
     for (size_t i = 0; i < roll.entry_count; i++) {
         if (roll.entries[i].gang == gang) {
-            struct dossier dossier = dossier_make(world->arena, &roll, &roll.entries[i]);
+            struct brief brief = brief_make(world->arena, &roll, &roll.entries[i]);
 
-            return print_dossier(&dossier, output, err);
+            return print_brief(&brief, output, err);
         }
     }
     error_set(err, "%s/%s has ended", gang->facts.namespace, gang->facts.name);
@@ -64,10 +64,10 @@ static enum exit_status explain_by_engine(struct world *world, struct gang *gang
 
     struct roll roll = roll_call(world->arena, world->cluster, world->engine, world->now);
     struct roll_entry entry = roll_entry_make(world->arena, world->cluster, world->engine, gang);
-    struct dossier dossier = dossier_make(world->arena, &roll, &entry);
+    struct brief brief = brief_make(world->arena, &roll, &entry);
 
-    dossier.suggestions = suggestions;
-    return print_dossier(&dossier, output, err);
+    brief.suggestions = suggestions;
+    return print_brief(&brief, output, err);
 }
 
 static enum exit_status explain(struct world *world, const struct arguments *arguments,

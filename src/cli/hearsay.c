@@ -36,7 +36,7 @@ static struct roll_entry hear(struct arena *arena, struct gang *gang)
 {
     struct roll_entry entry = roll_entry_begin(gang);
     int succeeded = note_members(&entry, arena);
-    struct obstacle told = told_obstacle(gang);
+    struct obstacle told = told_obstacle(gang, arena);
 
     entry.limit = time_earlier(gang->facts.timing.limit, gang->facts.timing.run_limit);
     if (entry.placed > 0 && entry.placed + succeeded >= gang->facts.minimum) {

@@ -15,6 +15,7 @@
 
 #define KEY_LIMIT "time-limit"
 #define KEY_MINIMUM "min-members"
+#define KEY_LABEL "topology-label"
 
 /* A start that moves by less is not worth a change. */
 #define GAIN_LEAST (5 * MINUTE)
@@ -262,6 +263,14 @@ static bool drop_patience(struct gang_facts *facts)
     return had;
 }
 
+static bool drop_label(struct gang_facts *facts)
+{
+    bool had = facts->rules.required_label;
+
+    facts->rules.required_label = NULL;
+    return had;
+}
+
 static bool drop_pin(struct gang_facts *facts)
 {
     bool had = facts->rules.pin_level;
@@ -307,9 +316,13 @@ static const struct {
     struct change change;
     bool (*make)(struct gang_facts *facts);
 } switches[] = {
-    {{"topology-patience", "0s"}, drop_patience},  {{"pin", NULL}, drop_pin},
-    {{"segment-size", NULL}, drop_segments},       {{"exclusive", "false"}, share_nodes},
-    {{"preemptible", "true"}, become_preemptible}, {{"movable", "true"}, become_movable},
+    {{KEY_LABEL, NULL}, drop_label},
+    {{"topology-patience", "0s"}, drop_patience},
+    {{"pin", NULL}, drop_pin},
+    {{"segment-size", NULL}, drop_segments},
+    {{"exclusive", "false"}, share_nodes},
+    {{"preemptible", "true"}, become_preemptible},
+    {{"movable", "true"}, become_movable},
 };
 
 static void try_switches(struct draft base)
@@ -349,7 +362,9 @@ struct suggestions suggestions_find(struct arena *arena, struct cluster *cluster
 
 static void write_change(struct buffer *out, const struct change *change)
 {
-    if (!change->value)
+    if (strcmp(change->key, KEY_LABEL) == 0)
+        buffer_add(out, "remove its required topology");
+    else if (!change->value)
         buffer_printf(out, "remove muster.dev/%s", change->key);
     else if (strcmp(change->key, KEY_MINIMUM) == 0)
         buffer_printf(out, "lower its minimum to %s", change->value);

@@ -5,9 +5,10 @@
 
 #include "engine/engine.h"
 
-/* One annotation under muster.dev/, or the minimum. */
+/* One annotation under muster.dev/. "min-members" stands for the minimum in any dialect, and
+ * "topology-label" for a node label that another system's field has the pods share. */
 struct change {
-    const char *key;   /* "time-limit"; "min-members" stands for the minimum in any dialect. */
+    const char *key;   /* "time-limit". */
     const char *value; /* NULL to remove it. */
 };
 

@@ -81,8 +81,29 @@ class ExplainTest(CommandTest):
     def test_gives_the_quota_and_a_minimum_within_it(self):
         found = self.explain("more", in_queues())
         self.assertEqual(found["reason"], "QuotaExceeded")
+        self.assertEqual(found["expectedStart"]["time"], "2026-01-15T16:00:00Z")
+        self.assertEqual([one["name"] for one in found["occupants"]], ["first"])
         self.assertEqual([queue["name"] for queue in found["queues"]], ["full", "lab"])
         self.assertEqual([one["changes"] for one in found["suggestions"]], [{"min-members": "1"}])
+
+    def test_sifts_with_the_flavor_that_comes_nearest(self):
+        taint = {"key": "spot", "effect": "NoSchedule"}
+        nodes = [node(f"n{index}", labels={"kind": kind}) for index, kind in enumerate("abbb")]
+        for one in nodes[1:]:
+            one["spec"] = {"taints": [taint]}
+        flavors = [{"name": name, "resources": [{"name": GPU, "nominalQuota": 99}]} for name in "ab"]
+        train = job("train", 3)
+        train["metadata"]["labels"] = {"kueue.x-k8s.io/queue-name": "q"}
+        kueue = [{"apiVersion": "kueue.x-k8s.io/v1beta2", "kind": kind, "metadata": {"name": name},
+                  "spec": spec} for kind, name, spec in [
+            ("ResourceFlavor", "a", {"nodeLabels": {"kind": "a"}}),
+            ("ResourceFlavor", "b", {"nodeLabels": {"kind": "b"}, "tolerations": [taint]}),
+            ("ClusterQueue", "q", {"namespaceSelector": {}, "resourceGroups": [
+                {"coveredResources": [GPU], "flavors": flavors}]}),
+            ("LocalQueue", "q", {"clusterQueue": "q"})]]
+        found = self.explain("train", as_list(nodes, kueue, [train], gang("full", 1, on=["n1"])))
+        self.assertEqual([found["constraints"][0][key] for key in ("left", "needs")], [2, 3])
+        self.assertIn("kind=b", json.dumps(found["constraints"][0]["ruledOut"]))
 
     def test_says_why_a_gang_crosses(self):
         flat = [node(f"{rack}-{index}", labels={RACK: rack}) for rack in "ab" for index in (0, 1)]

@@ -31,7 +31,8 @@ class SeeingTest(ClusterTest):
 
     def tenant(self):
         role = reference(RBAC, "Role", "tenant")
-        self.create(role | {"rules": [{"apiGroups": ["", "batch"], "resources": ["pods", "jobs"],
+        self.create(role | {"rules": [{"apiGroups": ["", "batch", "kueue.x-k8s.io"],
+                                       "resources": ["pods", "jobs", "workloads"],
                                        "verbs": ["*"]}]})
         self.addCleanup(self.client.delete, role)
         return self.person("bob", ("RoleBinding", "default", "Role", "tenant"))
@@ -79,6 +80,18 @@ class SeeingTest(ClusterTest):
         what_if = json.dumps(job("what-if", 1, annotations={LIMIT: "1h"}))
         planned = self.gangs(operator, "plan", "--live", "-f", "-", given=what_if)
         self.assertEqual([planned[name][0] for name in ("large", "what-if")], ["Wait", "Admit"])
+
+    def test_a_tenant_is_told_why_a_job_without_pods_waits(self):
+        operator, tenant = self.operator(), self.tenant()
+        queued = job("queued", 2, spec={"suspend": True})
+        queued["metadata"]["labels"] = {"kueue.x-k8s.io/queue-name": "absent"}
+        self.create(queued)
+        self.start("--take-over", "kueue")
+        self.until(lambda: self.gangs(tenant, "queue")["queued"][1], "the Workload to say why")
+        self.assertEqual(self.gangs(tenant, "queue"), self.gangs(operator, "queue"))
+        self.client.delete(queued)
+        self.until(lambda: not self.client.items(reference("kueue.x-k8s.io/v1beta2", "Workload")),
+                   "its Workload to go")
 
     def test_an_operator_controls_gangs_and_a_tenant_cannot(self):
         operator, tenant = self.operator(), self.tenant()

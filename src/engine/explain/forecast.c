@@ -1,6 +1,7 @@
 /* Expected starts. The holder's is its promise. For the others the queue is played forward in
- * order, counting only the resource that matters most to each gang: shapes, topology and backfill
- * are left out, which is why those are estimates. */
+ * order, counting only the resource that matters most to each gang, in the cluster and under each
+ * queue's ceiling: shapes, topology, shares and backfill are left out, which is why those are
+ * estimates. */
 #include <stdlib.h>
 
 #include "base/arena.h"
@@ -9,6 +10,7 @@
 #include "engine/life/life.h"
 #include "engine/life/limit.h"
 #include "engine/order.h"
+#include "engine/quota/tree.h"
 #include "engine/state.h"
 #include "model/cluster.h"
 #include "model/ledger.h"
@@ -18,12 +20,19 @@ struct ending {
     int64_t amount;
 };
 
-/* One resource over time. */
+/* One resource over time: in the cluster, or under one queue's ceiling. */
 struct pool {
-    const char *resource;
+    int64_t size; /* INT64_MAX for a queue that has no ceiling. */
     int64_t free;
     int64_t clock; /* When the last gang started; TIME_NEVER once one's start is unknown. */
     struct heap endings;
+};
+
+struct pools {
+    const char *resource;
+    struct pool cluster;
+    struct pool *queues; /* By each branch's index. */
+    size_t queue_count;
 };
 
 static int compare_endings(const void *a, const void *b)
@@ -37,59 +46,148 @@ static void add_ending(struct engine *engine, struct pool *pool, struct ending e
         heap_push(&pool->endings, arena_copy(engine->arena, &ending, 1, sizeof(ending)));
 }
 
-static struct pool *open_pool(struct engine *engine, const char *resource)
+static struct pool make_pool(const struct engine *engine)
 {
-    const struct ledger *ledger = engine->cluster->ledger;
-    const int64_t *left = ledger_column(ledger, resource);
-    struct pool *pool = arena_alloc(engine->arena, 1, sizeof(*pool));
+    return (struct pool){.clock = engine->now, .endings.order = compare_endings};
+}
 
-    *pool =
-        (struct pool){.resource = resource, .clock = engine->now, .endings.order = compare_endings};
-    for (size_t id = 0; left && id < engine->cluster->nodes.count; id++)
-        pool->free = add_saturating(pool->free, max64(0, left[id]));
-    for (size_t i = 0; i < ledger->entry_count; i++) {
-        const struct hold *hold = ledger->entries[i].hold;
+/* Its flavors are taken together. */
+static struct pool open_queue(const struct engine *engine, const struct branch *branch,
+                              const char *resource)
+{
+    struct pool pool = make_pool(engine);
+    bool is_metered = false;
 
-        add_ending(engine, pool,
-                   (struct ending){limit_expected_end(engine, hold),
-                                   amounts_get(&hold->shape->requests, resource)});
+    for (size_t i = 0; i < branch->purses.count; i++) {
+        const struct purse *purse = branch->purses.items[i];
+
+        if (purse->resource != resource)
+            continue;
+        is_metered = true;
+        pool.size = add_saturating(pool.size, purse->ceiling);
+        pool.free = add_saturating(pool.free, purse->ceiling - purse->used);
     }
+    if (!is_metered)
+        pool.size = INT64_MAX;
     return pool;
 }
 
-static struct pool *pool_of(struct engine *engine, struct list *pools, const char *resource)
+/* Returns the pool of the first queue from `*branch` up that has a ceiling, and moves `*branch`
+ * above that; or NULL. */
+static struct pool *next_ceiling(const struct pools *pools, const struct branch **branch)
 {
-    for (size_t i = 0; i < pools->count; i++) {
-        if (((struct pool *)pools->items[i])->resource == resource)
-            return pools->items[i];
+    while (*branch && (*branch)->parent) {
+        struct pool *pool = &pools->queues[(*branch)->index];
+
+        *branch = (*branch)->parent;
+        if (pool->size != INT64_MAX)
+            return pool;
     }
-    list_add(pools, open_pool(engine, resource));
-    return pools->items[pools->count - 1];
+    return NULL;
 }
 
-/* Returns when a gang starts, and takes its share. It does not fit now, so something must end. */
-static int64_t play(struct engine *engine, struct pool *pool, const struct life *life,
-                    int64_t not_before)
+static void add_hold(struct engine *engine, struct pools *pools, const struct hold *hold)
 {
-    const struct line *line = life->line;
-    int64_t duration = time_earlier(line->terms.duration, life->gang->facts.timing.estimate);
+    const struct branch *branch = hold->gang && hold->gang->life ? hold->gang->life->branch : NULL;
+    struct ending ending = {limit_expected_end(engine, hold),
+                            amounts_get(&hold->shape->requests, pools->resource)};
 
-    pool->clock = max64(pool->clock, not_before);
-    while (pool->clock != TIME_NEVER &&
-           (pool->free < line->terms.size.value || pool->clock <= engine->now)) {
+    add_ending(engine, &pools->cluster, ending);
+    for (struct pool *pool; (pool = next_ceiling(pools, &branch));)
+        add_ending(engine, pool, ending);
+}
+
+static struct pools *open_pools(struct engine *engine, const char *resource)
+{
+    const struct ledger *ledger = engine->cluster->ledger;
+    const struct tree *tree = engine->queues.tree;
+    const int64_t *left = ledger_column(ledger, resource);
+    struct pools *pools = arena_alloc(engine->arena, 1, sizeof(*pools));
+
+    *pools = (struct pools){.resource = resource,
+                            .cluster = make_pool(engine),
+                            .queue_count = tree ? tree->branches.count : 0};
+    pools->queues = arena_alloc(engine->arena, pools->queue_count, sizeof(*pools->queues));
+    for (size_t i = 0; i < pools->queue_count; i++)
+        pools->queues[i] = open_queue(engine, tree->branches.items[i], resource);
+    for (size_t id = 0; left && id < engine->cluster->nodes.count; id++)
+        pools->cluster.free = add_saturating(pools->cluster.free, max64(0, left[id]));
+    for (size_t i = 0; i < ledger->entry_count; i++)
+        add_hold(engine, pools, ledger->entries[i].hold);
+    return pools;
+}
+
+static void close_pools(struct pools *pools)
+{
+    list_free(&pools->cluster.endings.items);
+    for (size_t i = 0; i < pools->queue_count; i++)
+        list_free(&pools->queues[i].endings.items);
+}
+
+static struct pools *pools_of(struct engine *engine, struct list *all, const char *resource)
+{
+    for (size_t i = 0; i < all->count; i++) {
+        if (((struct pools *)all->items[i])->resource == resource)
+            return all->items[i];
+    }
+    list_add(all, open_pools(engine, resource));
+    return all->items[all->count - 1];
+}
+
+/* Lets things end until the pool has `amount` and its clock is past `after`. Returns the clock. */
+static int64_t wait_for(struct pool *pool, int64_t amount, int64_t after)
+{
+    while (pool->clock != TIME_NEVER && (pool->free < amount || pool->clock <= after)) {
         const struct ending *next = heap_pop(&pool->endings);
 
         pool->clock = next ? max64(pool->clock, next->time) : TIME_NEVER;
         pool->free = add_saturating(pool->free, next ? next->amount : 0);
     }
-    if (pool->clock == TIME_NEVER)
-        return TIME_NEVER;
-    pool->free -= line->terms.size.value;
-    add_ending(engine, pool,
-               (struct ending){time_earlier(duration ? add_saturating(pool->clock, duration) : 0,
-                                            line->terms.deadline),
-                               line->terms.size.value});
     return pool->clock;
+}
+
+static void take(struct engine *engine, struct pool *pool, const struct life *life, int64_t start)
+{
+    const struct terms *terms = &life->line->terms;
+    int64_t duration = time_earlier(terms->duration, life->gang->facts.timing.estimate);
+    int64_t end = time_earlier(duration ? add_saturating(start, duration) : 0, terms->deadline);
+
+    pool->free -= terms->size.value;
+    add_ending(engine, pool, (struct ending){end, terms->size.value});
+}
+
+/* Returns when the ceilings above a gang have room for it. */
+static int64_t wait_for_quota(const struct engine *engine, struct pools *pools,
+                              const struct life *life)
+{
+    int64_t amount = life->line->terms.size.value;
+    const struct branch *branch = life->branch;
+    int64_t time = engine->now;
+
+    for (struct pool *pool; time != TIME_NEVER && (pool = next_ceiling(pools, &branch));)
+        time = max64(time, amount > pool->size ? TIME_NEVER : wait_for(pool, amount, 0));
+    /* Whatever quota it lacks, it is not this. */
+    return time == engine->now && life->line->refusal.is_of_quota ? TIME_NEVER : time;
+}
+
+/* Returns when a gang starts, and takes its share. It does not fit now, so something must end. One
+ * that waits longer for quota than the line does for nodes holds up nobody in other queues. */
+static int64_t play(struct engine *engine, struct pools *pools, const struct life *life,
+                    int64_t not_before)
+{
+    struct pool *cluster = &pools->cluster;
+    const struct branch *branch = life->branch;
+    int64_t start = wait_for_quota(engine, pools, life);
+
+    if (not_before || start <= cluster->clock) {
+        cluster->clock = max64(cluster->clock, not_before);
+        start = wait_for(cluster, life->line->terms.size.value, engine->now);
+        if (start != TIME_NEVER)
+            take(engine, cluster, life, start);
+    }
+    for (struct pool *pool; start != TIME_NEVER && (pool = next_ceiling(pools, &branch));)
+        take(engine, pool, life, start);
+    return start;
 }
 
 static int compare_turns(const void *first, const void *second, void *context)
@@ -157,8 +255,8 @@ static void forecast(struct engine *engine)
         struct life *life = lives.items[i];
         bool is_promised = life == engine->promise.holder && engine->promise.start != TIME_NEVER &&
                            !engine->promise.is_capped;
-        struct pool *pool = pool_of(engine, &pools, life->line->terms.size.resource);
-        int64_t time = play(engine, pool, life, is_promised ? engine->promise.start : 0);
+        struct pools *of_size = pools_of(engine, &pools, life->line->terms.size.resource);
+        int64_t time = play(engine, of_size, life, is_promised ? engine->promise.start : 0);
 
         life->expected = (struct expected_start){
             .certainty = time == TIME_NEVER ? START_UNKNOWN : START_ESTIMATE,
@@ -169,7 +267,7 @@ static void forecast(struct engine *engine)
             life->expected.certainty = START_PROMISE;
     }
     while (pools.count)
-        list_free(&((struct pool *)list_pop(&pools))->endings.items);
+        close_pools(list_pop(&pools));
     list_free(&pools);
     list_free(&lives);
     engine->is_forecast = true;

@@ -1,6 +1,7 @@
 #include "engine/explain/inquiry.h"
 
 #include <limits.h>
+#include <string.h>
 
 #include "base/arena.h"
 #include "base/number.h"
@@ -12,6 +13,7 @@
 #include "engine/explain/sieve.h"
 #include "engine/life/life.h"
 #include "engine/quota/flavors.h"
+#include "engine/quota/tree.h"
 #include "engine/search/fit.h"
 #include "engine/state.h"
 #include "model/cluster.h"
@@ -28,6 +30,7 @@ struct inquest {
     const struct demand *demand;
     struct arena *arena;
     struct inquiry found;
+    struct lack lack;                               /* Of quota. */
     const struct shape *shapes[INQUIRY_SIEVES_MAX]; /* Of each sieve. */
     int *slots;                                     /* By position, for the first sieve's kind. */
     bool *allowed; /* By position: the rules of some kind allow the node. */
@@ -229,8 +232,14 @@ static void find_occupants(struct inquest *inquest, const struct domain *wanted)
     struct reservation held = engine_reservation(inquest->engine);
     struct inquiry *found = &inquest->found;
     bool *chosen = arena_alloc(inquest->arena, found->node_count, sizeof(bool));
+    const struct purse *full =
+        inquest->lack.kind == LACK_CEILING ? inquest->lack.short_purse : NULL;
 
-    if (held.gang == gang && held.node_count > 0) {
+    if (full) {
+        memset(chosen, true, found->node_count);
+        found->resource = full->resource;
+        found->where = arena_printf(inquest->arena, "in %s", full->branch->facts.title);
+    } else if (held.gang == gang && held.node_count > 0) {
         for (size_t i = 0; i < held.node_count; i++) {
             int position = topology_position(inquest->topology, held.nodes[i]->id);
 
@@ -246,10 +255,11 @@ static void find_occupants(struct inquest *inquest, const struct domain *wanted)
         chosen = inquest->allowed;
         found->where = "on the nodes that it may use";
     }
-    occupants_find(found, inquest->engine, gang, chosen, inquest->arena);
+    occupants_find(found, inquest->engine, gang, chosen, full ? full->branch : NULL,
+                   inquest->arena);
 }
 
-static struct inquiry inquire(struct engine *engine, const struct demand *demand,
+static struct inquiry inquire(struct engine *engine, const struct demand *demand, struct lack lack,
                               struct arena *arena)
 {
     const struct topology *topology = cluster_topology(engine->cluster);
@@ -258,6 +268,7 @@ static struct inquiry inquire(struct engine *engine, const struct demand *demand
         .topology = topology,
         .demand = demand,
         .arena = arena,
+        .lack = lack,
         .found.node_count = topology->node_count,
         .slots = arena_alloc(arena, topology->node_count, sizeof(int)),
         .allowed = arena_alloc(arena, topology->node_count, sizeof(bool)),
@@ -270,12 +281,15 @@ static struct inquiry inquire(struct engine *engine, const struct demand *demand
     return inquest.found;
 }
 
-/* Having quota counts most, then having enough nodes, and then the room. */
-static int64_t rate(struct engine *engine, struct demand variant, const struct inquiry *found)
+static struct lack find_lack(struct engine *engine, struct demand variant)
 {
     variant.request.any_will_do = true;
+    return variant.terms.branch ? choose_if(engine, &variant).lack : (struct lack){0};
+}
 
-    bool has_quota = choose_if(engine, &variant).lack.kind == LACK_NONE;
+/* Having quota counts most, then having enough nodes, and then the room. */
+static int64_t rate(const struct inquiry *found, bool has_quota)
+{
     bool has_nodes = found->supply[0].total >= found->supply[0].wanted;
 
     return (2 * has_quota + has_nodes) * ((int64_t)INT_MAX + 1) + found->sieves[0].room;
@@ -290,8 +304,9 @@ static struct inquiry inquire_by_flavor(struct engine *engine, const struct life
 
     for (int i = 0; i < menu.count && i < VARIANTS_MAX; i++) {
         struct demand variant = menu_variant(engine, &menu, i);
-        struct inquiry found = inquire(engine, &variant, arena);
-        int64_t rating = menu.count > 1 ? rate(engine, variant, &found) : 0;
+        struct lack lack = find_lack(engine, variant);
+        struct inquiry found = inquire(engine, &variant, lack, arena);
+        int64_t rating = rate(&found, lack.kind == LACK_NONE);
 
         if (rating > best_rating) {
             best = found;

@@ -7,7 +7,9 @@
 #include "base/number.h"
 #include "base/text.h"
 #include "base/timestamp.h"
+#include "engine/life/life.h"
 #include "engine/life/limit.h"
+#include "engine/quota/tree.h"
 #include "engine/state.h"
 #include "model/cluster.h"
 #include "model/ledger.h"
@@ -75,8 +77,17 @@ static void list_occupants(struct inquiry *inquiry, const struct map *found, str
     inquiry->occupant_count = count;
 }
 
+static bool is_in(const struct gang *gang, const struct branch *queue)
+{
+    const struct branch *branch = gang && gang->life ? gang->life->branch : NULL;
+
+    while (branch && branch != queue)
+        branch = branch->parent;
+    return branch != NULL;
+}
+
 void occupants_find(struct inquiry *inquiry, struct engine *engine, const struct gang *gang,
-                    const bool *chosen, struct arena *arena)
+                    const bool *chosen, const struct branch *queue, struct arena *arena)
 {
     const struct topology *topology = cluster_topology(engine->cluster);
     const struct ledger *ledger = engine->cluster->ledger;
@@ -89,7 +100,8 @@ void occupants_find(struct inquiry *inquiry, struct engine *engine, const struct
             const struct hold *hold = holds->items[i];
             int64_t amount = amounts_get(&hold->shape->requests, inquiry->resource);
 
-            if (amount > 0 && hold->gang != gang && (hold->gang || hold->pod))
+            if (amount > 0 && hold->gang != gang && (hold->gang || hold->pod) &&
+                (!queue || is_in(hold->gang, queue)))
                 add_hold(occupant_of(&found, hold, arena), engine, hold, amount);
         }
     }

@@ -3,7 +3,9 @@
 
 #include "engine/explain/inquiry.h"
 
+struct branch;
+
 /* Lists in the inquiry the others that hold its `resource` on the nodes that are `chosen`, by
- * position. */
+ * position. With `queue`, only the gangs in it or below it. */
 void occupants_find(struct inquiry *inquiry, struct engine *engine, const struct gang *gang,
-                    const bool *chosen, struct arena *arena);
+                    const bool *chosen, const struct branch *queue, struct arena *arena);

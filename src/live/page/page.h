@@ -2,7 +2,7 @@
  *
  *     /              page/index.html, and the other files by their names
  *     /api/cluster   the roll, the map and the figures
- *     /api/gang?key= one gang's dossier
+ *     /api/gang?key= one gang's brief
  *
  * It only reads. It has no login and shows every tenant's gangs, so on a loopback address it
  * answers only to a loopback name, which keeps out other sites that a browser has open. */

@@ -8,7 +8,7 @@
 #include "live/page/usage.h"
 #include "live/term.h"
 #include "model/cluster.h"
-#include "report/dossier.h"
+#include "report/brief.h"
 #include "report/metrics.h"
 
 static struct roll call_roll(struct arena *arena, const struct term *term, int64_t now)
@@ -70,11 +70,11 @@ void views_write_gang(struct buffer *out, const struct term *term, struct gang *
     struct suggestions suggestions = suggestions_find(arena, cluster, term->engine, gang, now);
     struct roll roll = call_roll(arena, term, now);
     struct roll_entry entry = roll_entry_make(arena, cluster, term->engine, gang);
-    struct dossier dossier = dossier_make(arena, &roll, &entry);
+    struct brief brief = brief_make(arena, &roll, &entry);
 
-    dossier.suggestions = suggestions;
+    brief.suggestions = suggestions;
     json_open_object(&json, NULL);
-    dossier_write_json(&json, &dossier);
+    brief_write_json(&json, &brief);
     json_close_object(&json);
     arena_destroy(arena);
 }

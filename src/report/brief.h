@@ -12,7 +12,7 @@ struct member_kind {
     int count;
 };
 
-struct dossier {
+struct brief {
     struct arena *arena;
     const struct roll *roll;
     struct roll_entry entry;
@@ -30,15 +30,15 @@ struct dossier {
     struct suggestions suggestions; /* For the caller to set. */
 };
 
-/* Looks into a gang. The dossier lives in `arena`, and borrows the roll. */
-struct dossier dossier_make(struct arena *arena, const struct roll *roll,
-                            const struct roll_entry *entry);
+/* Looks into a gang. The brief lives in `arena`, and borrows the roll. */
+struct brief brief_make(struct arena *arena, const struct roll *roll,
+                        const struct roll_entry *entry);
 
 /* Returns the name of the node of one of `placed`. */
-const char *dossier_node_of(const struct pod *pod);
+const char *brief_node_of(const struct pod *pod);
 
-/* Appends the dossier for a terminal. */
-void dossier_write_text(struct buffer *out, const struct dossier *dossier, bool has_colour);
+/* Appends the brief for a terminal. */
+void brief_write_text(struct buffer *out, const struct brief *brief, bool has_colour);
 
 /* Writes its members into an open object. */
-void dossier_write_json(struct json_writer *json, const struct dossier *dossier);
+void brief_write_json(struct json_writer *json, const struct brief *brief);

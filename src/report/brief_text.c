@@ -1,4 +1,4 @@
-/* A dossier for a terminal: where the gang stands, and then one section for each thing that there
+/* A brief for a terminal: where the gang stands, and then one section for each thing that there
  * is something to say about. */
 #include <inttypes.h>
 #include <stdarg.h>
@@ -8,7 +8,7 @@
 #include "base/buffer.h"
 #include "base/text.h"
 #include "model/cluster.h"
-#include "report/dossier.h"
+#include "report/brief.h"
 #include "report/phrases.h"
 
 enum {
@@ -18,7 +18,7 @@ enum {
 
 struct page {
     struct buffer *out;
-    const struct dossier *dossier;
+    const struct brief *brief;
     struct arena *arena;
     int64_t now;
     struct grid grid;
@@ -74,7 +74,7 @@ static const char *expected_start(const struct page *page, const struct expected
 
 static void add_times(struct page *page)
 {
-    const struct roll_entry *entry = &page->dossier->entry;
+    const struct roll_entry *entry = &page->brief->entry;
 
     if (roll_entry_waits(entry)) {
         add_fact(page, "Waiting since", phrase_time(page->arena, entry->queued, page->now));
@@ -90,11 +90,11 @@ static void add_times(struct page *page)
 
 static void add_size(struct page *page)
 {
-    const struct dossier *dossier = page->dossier;
-    int minimum = dossier->entry.gang->facts.minimum;
+    const struct brief *brief = page->brief;
+    int minimum = brief->entry.gang->facts.minimum;
 
-    for (size_t i = 0; i < dossier->kinds.count && i < ROWS_MAX; i++) {
-        const struct member_kind *kind = dossier->kinds.items[i];
+    for (size_t i = 0; i < brief->kinds.count && i < ROWS_MAX; i++) {
+        const struct member_kind *kind = brief->kinds.items[i];
 
         add_fact(page, i ? " " : "Pods",
                  arena_printf(page->arena, "%d %s%swith %s%s", kind->count,
@@ -106,9 +106,9 @@ static void add_size(struct page *page)
 
 static void add_held_room(struct page *page)
 {
-    const struct reservation *held = &page->dossier->held;
+    const struct reservation *held = &page->brief->held;
     const struct gang_facts *holder = &held->gang->facts;
-    bool is_own = held->gang == page->dossier->entry.gang;
+    bool is_own = held->gang == page->brief->entry.gang;
 
     add_fact(page, "Held room",
              arena_printf(page->arena, "on %zu node%s, for %s%s%s", held->node_count,
@@ -119,7 +119,7 @@ static void add_held_room(struct page *page)
 
 static void write_standing(struct page *page)
 {
-    const struct roll_entry *entry = &page->dossier->entry;
+    const struct roll_entry *entry = &page->brief->entry;
     const struct gang_facts *facts = &entry->gang->facts;
     bool has_reason = roll_entry_waits(entry) && entry->said.reason;
 
@@ -136,7 +136,7 @@ static void write_standing(struct page *page)
         arena_printf(page->arena, "%s, priority %d", roll_entry_queue(entry), facts->priority));
     add_size(page);
     add_times(page);
-    if (page->dossier->held.gang)
+    if (page->brief->held.gang)
         add_held_room(page);
     for (size_t i = 0; i < facts->warning_count; i++)
         add_fact(page, "Warning", facts->warnings[i]);
@@ -145,23 +145,23 @@ static void write_standing(struct page *page)
 
 static void write_placement(struct page *page)
 {
-    const struct dossier *dossier = page->dossier;
-    const struct list *pods = &dossier->placed;
+    const struct brief *brief = page->brief;
+    const struct list *pods = &brief->placed;
     size_t rows = 0;
 
     begin_section(page, "Where it is");
-    if (dossier->crossing)
-        write_line(page, INK_PLAIN, arena_printf(page->arena, "It %s.", dossier->crossing));
-    if (dossier->why_crossed)
-        write_line(page, INK_PLAIN, arena_printf(page->arena, "Why: %s.", dossier->why_crossed));
+    if (brief->crossing)
+        write_line(page, INK_PLAIN, arena_printf(page->arena, "It %s.", brief->crossing));
+    if (brief->why_crossed)
+        write_line(page, INK_PLAIN, arena_printf(page->arena, "Why: %s.", brief->why_crossed));
     for (size_t first = 0, end = 0; first < pods->count; first = end) {
         const struct pod *pod = pods->items[first];
 
-        while (end < pods->count && dossier_node_of(pods->items[end]) == dossier_node_of(pod))
+        while (end < pods->count && brief_node_of(pods->items[end]) == brief_node_of(pod))
             end++;
         if (rows++ >= ROWS_MAX)
             continue;
-        cell(page, "%s", dossier_node_of(pod));
+        cell(page, "%s", brief_node_of(pod));
         if (end - first == 1)
             cell(page, "%s", pod->facts.name);
         else
@@ -317,28 +317,28 @@ static void write_suggestions(struct page *page, const struct suggestions *sugge
         write_line(page, INK_PLAIN, "No change to its time limit, minimum or placement rules.");
 }
 
-void dossier_write_text(struct buffer *out, const struct dossier *dossier, bool has_colour)
+void brief_write_text(struct buffer *out, const struct brief *brief, bool has_colour)
 {
     struct page page = {
         .out = out,
-        .dossier = dossier,
-        .arena = dossier->arena,
-        .now = dossier->roll->now,
+        .brief = brief,
+        .arena = brief->arena,
+        .now = brief->roll->now,
         .grid = {.has_colour = has_colour, .indent = INDENT},
     };
 
     write_standing(&page);
-    if (dossier->placed.count > 0)
+    if (brief->placed.count > 0)
         write_placement(&page);
-    if (dossier->inquiry.sieve_count > 0)
-        write_inquiry(&page, &dossier->inquiry);
-    if (dossier->queue_count > 0) {
+    if (brief->inquiry.sieve_count > 0)
+        write_inquiry(&page, &brief->inquiry);
+    if (brief->queue_count > 0) {
         begin_section(&page, "Its quota");
-        roll_write_queues(out, page.grid, dossier->queues, dossier->queue_count);
+        roll_write_queues(out, page.grid, brief->queues, brief->queue_count);
     }
-    if (dossier->ahead.count > 0)
-        write_ahead(&page, &dossier->ahead);
-    if (dossier->suggestions.count > 0 ||
-        (dossier->inquiry.node_count > 0 && dossier->entry.said.decision == DECISION_WAIT))
-        write_suggestions(&page, &dossier->suggestions);
+    if (brief->ahead.count > 0)
+        write_ahead(&page, &brief->ahead);
+    if (brief->suggestions.count > 0 ||
+        (brief->inquiry.node_count > 0 && brief->entry.said.decision == DECISION_WAIT))
+        write_suggestions(&page, &brief->suggestions);
 }

@@ -1,14 +1,14 @@
-/* A dossier as JSON: the gang's entry on the roll, and a member for each section of the text. */
+/* A brief as JSON: the gang's entry on the roll, and a member for each section of the text. */
 #include "base/json_writer.h"
 #include "model/cluster.h"
-#include "report/dossier.h"
+#include "report/brief.h"
 #include "report/phrases.h"
 
-static void write_members(struct json_writer *json, const struct dossier *dossier)
+static void write_members(struct json_writer *json, const struct brief *brief)
 {
     json_open_array(json, "kinds");
-    for (size_t i = 0; i < dossier->kinds.count; i++) {
-        const struct member_kind *kind = dossier->kinds.items[i];
+    for (size_t i = 0; i < brief->kinds.count; i++) {
+        const struct member_kind *kind = brief->kinds.items[i];
 
         json_open_object(json, NULL);
         json_write_string(json, "role", kind->role);
@@ -18,12 +18,12 @@ static void write_members(struct json_writer *json, const struct dossier *dossie
     }
     json_close_array(json);
     json_open_array(json, "pods");
-    for (size_t i = 0; i < dossier->placed.count; i++) {
-        const struct pod *pod = dossier->placed.items[i];
+    for (size_t i = 0; i < brief->placed.count; i++) {
+        const struct pod *pod = brief->placed.items[i];
 
         json_open_object(json, NULL);
         json_write_string(json, "name", pod->facts.name);
-        json_write_string(json, "node", dossier_node_of(pod));
+        json_write_string(json, "node", brief_node_of(pod));
         json_close_object(json);
     }
     json_close_array(json);
@@ -45,13 +45,13 @@ static void write_supply(struct json_writer *json, const struct inquiry *inquiry
     json_close_array(json);
 }
 
-static void write_sieve(struct json_writer *json, const struct dossier *dossier,
+static void write_sieve(struct json_writer *json, const struct brief *brief,
                         const struct sieve *sieve)
 {
     json_open_object(json, NULL);
-    json_write_string(json, "requests", phrase_requests(dossier->arena, &sieve->requests));
+    json_write_string(json, "requests", phrase_requests(brief->arena, &sieve->requests));
     json_write_int(json, "needs", sieve->needed);
-    json_write_int(json, "nodes", dossier->inquiry.node_count);
+    json_write_int(json, "nodes", brief->inquiry.node_count);
     json_open_array(json, "ruledOut");
     for (size_t i = 0; i < sieve->ruling_count; i++) {
         json_open_object(json, NULL);
@@ -139,15 +139,15 @@ static void write_ahead(struct json_writer *json, const struct list *ahead)
     json_close_array(json);
 }
 
-static void write_suggestion(struct json_writer *json, const struct dossier *dossier,
+static void write_suggestion(struct json_writer *json, const struct brief *brief,
                              const struct suggestion *suggestion)
 {
     const struct outcome *outcome = &suggestion->outcome;
 
     json_open_object(json, NULL);
-    json_write_string(json, "advice", suggestion_advice(dossier->arena, suggestion));
+    json_write_string(json, "advice", suggestion_advice(brief->arena, suggestion));
     json_write_string(json, "effect",
-                      suggestion_effect(dossier->arena, suggestion, dossier->roll->now));
+                      suggestion_effect(brief->arena, suggestion, brief->roll->now));
     json_open_object(json, "changes");
     for (size_t i = 0; i < suggestion->change_count; i++)
         json_write_string(json, suggestion->changes[i].key, suggestion->changes[i].value);
@@ -158,41 +158,41 @@ static void write_suggestion(struct json_writer *json, const struct dossier *dos
     json_close_object(json);
 }
 
-static void write_warnings(struct json_writer *json, const struct dossier *dossier)
+static void write_warnings(struct json_writer *json, const struct brief *brief)
 {
-    const struct gang_facts *facts = &dossier->entry.gang->facts;
+    const struct gang_facts *facts = &brief->entry.gang->facts;
 
     json_open_array(json, "warnings");
     for (size_t i = 0; i < facts->warning_count; i++)
         json_write_string(json, NULL, facts->warnings[i]);
-    if (dossier->suggestions.trouble)
-        json_write_string(json, NULL, dossier->suggestions.trouble);
+    if (brief->suggestions.trouble)
+        json_write_string(json, NULL, brief->suggestions.trouble);
     json_close_array(json);
 }
 
-void dossier_write_json(struct json_writer *json, const struct dossier *dossier)
+void brief_write_json(struct json_writer *json, const struct brief *brief)
 {
-    const struct inquiry *inquiry = &dossier->inquiry;
+    const struct inquiry *inquiry = &brief->inquiry;
 
-    phrase_write_time(json, "time", dossier->roll->now);
-    json_write_string(json, "source", dossier->roll->engine ? "engine" : "statuses");
-    roll_write_entry_json(json, dossier->roll, &dossier->entry);
-    write_members(json, dossier);
-    json_write_string(json, "crossing", dossier->crossing);
-    json_write_string(json, "whyCrossed", dossier->why_crossed);
+    phrase_write_time(json, "time", brief->roll->now);
+    json_write_string(json, "source", brief->roll->engine ? "engine" : "statuses");
+    roll_write_entry_json(json, brief->roll, &brief->entry);
+    write_members(json, brief);
+    json_write_string(json, "crossing", brief->crossing);
+    json_write_string(json, "whyCrossed", brief->why_crossed);
     write_supply(json, inquiry);
     json_open_array(json, "constraints");
     for (size_t i = 0; i < inquiry->sieve_count; i++)
-        write_sieve(json, dossier, &inquiry->sieves[i]);
+        write_sieve(json, brief, &inquiry->sieves[i]);
     json_close_array(json);
     write_domains(json, inquiry);
     write_occupants(json, inquiry);
-    write_held_room(json, &dossier->held);
-    roll_write_queues_json(json, dossier->queues, dossier->queue_count);
-    write_ahead(json, &dossier->ahead);
+    write_held_room(json, &brief->held);
+    roll_write_queues_json(json, brief->queues, brief->queue_count);
+    write_ahead(json, &brief->ahead);
     json_open_array(json, "suggestions");
-    for (size_t i = 0; i < dossier->suggestions.count; i++)
-        write_suggestion(json, dossier, &dossier->suggestions.items[i]);
+    for (size_t i = 0; i < brief->suggestions.count; i++)
+        write_suggestion(json, brief, &brief->suggestions.items[i]);
     json_close_array(json);
-    write_warnings(json, dossier);
+    write_warnings(json, brief);
 }
