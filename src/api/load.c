@@ -2,6 +2,7 @@
 #include <ctype.h>
 #include <string.h>
 
+#include "api/compute_domains.h"
 #include "api/gpu_policy.h"
 #include "api/record.h"
 #include "base/alloc.h"
@@ -94,6 +95,8 @@ static int load_object(void *context, const struct document *document, struct er
 
     if (!kind && gpu_policy_is(document))
         return gpu_policy_load(store, document, err);
+    if (!kind && compute_domain_is(document))
+        return compute_domain_load(store, document, err);
     if (!kind && check_spelling(document, err) < 0)
         return -1;
     if (!kind || !kind->type) {

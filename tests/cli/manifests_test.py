@@ -116,6 +116,26 @@ class ManifestsTest(CommandTest):
         self.assertEqual(len(self.decisions(plain_job("j", 3), POLICY % "disabled")), 3)
         self.assert_refused(self.arguments(POLICY % "maybe"), "line 6", "enabled or disabled")
 
+    def test_a_compute_domain_stands_for_the_template_that_its_controller_makes(self):
+        def named(api_version, kind, name, spec):
+            return {"apiVersion": api_version, "kind": kind, "metadata": {"name": name},
+                    "spec": spec}
+
+        driver = "compute-domain.nvidia.com"
+        cluster = [named("resource.k8s.io/v1", "DeviceClass",
+                         "compute-domain-default-channel.nvidia.com", {}),
+                   named("resource.k8s.io/v1", "ResourceSlice", "s", {
+                       "driver": driver, "nodeName": "a-1", "devices": [{"name": "channel-0"}],
+                       "pool": {"name": "a-1", "generation": 1, "resourceSliceCount": 1}})]
+        domain = named("resource.nvidia.com/v1beta1", "ComputeDomain", "d",
+                       {"channel": {"resourceClaimTemplate": {"name": "link"}}})
+        member = pod("p", spec={"resourceClaims": [
+            {"name": "c", "resourceClaimTemplateName": "link"}]})
+        self.assertEqual(self.plan(cluster, domain, member)["gangs"][0]["pods"],
+                         [{"name": "p", "node": "a-1", "devices": ["channel-0"]}])
+        domain["spec"]["channel"]["resourceClaimTemplate"]["name"] = "a/b"
+        self.assert_refused(self.arguments(domain), "ComputeDomain", '"a/b" is not a name')
+
     def test_a_real_cluster_policy_is_skipped(self):
         real = POLICY.replace("scheduling", "driver").replace("gangScheduling", "enabled") % "true"
         self.assertEqual([one["kind"] for one in self.plan(real)["skipped"]], ["ClusterPolicy"])
