@@ -2,6 +2,7 @@
 
 #include <time.h>
 
+#include "api/kueue/state.h"
 #include "api/store.h"
 #include "api/take_over.h"
 #include "base/alloc.h"
@@ -176,6 +177,7 @@ static enum exit_status fill(struct world *world, struct sources *sources, struc
     if (load_manifests(world, sources, err) < 0)
         return EXIT_BAD_INPUT;
     store_sync(world->store);
+    kueue_list_warnings(world->store, world->arena, &world->warnings);
     return EXIT_DONE;
 }
 

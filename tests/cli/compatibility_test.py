@@ -12,7 +12,7 @@ from pathlib import Path
 from typing import NamedTuple
 
 from tests.cli.case import CommandTest
-from tools.controlplane.objects import pod, pod_spec, rack
+from tools.controlplane.objects import GPU, RACK, pod, pod_spec, rack
 
 PAGE = Path("docs/compatibility.md").read_text()
 SOURCES = "\n".join(path.read_text() for path in sorted(Path("src/api").rglob("*.c"))
@@ -37,6 +37,22 @@ def members(**how):
     return [pod(f"it-{index}", **how) for index in range(2)]
 
 
+def kueue(kind, name="it", **spec):
+    return named("kueue.x-k8s.io/v1beta2", kind, name, spec=spec)
+
+
+QUOTA = {"namespaceSelector": {}, "resourceGroups": [{"coveredResources": [GPU], "flavors": [
+    {"name": "it", "resources": [{"name": GPU, "nominalQuota": 16}]}]}]}
+QUEUED = {"ClusterQueue": kueue("ClusterQueue", **QUOTA), "ResourceFlavor": kueue("ResourceFlavor"),
+          "LocalQueue": kueue("LocalQueue", clusterQueue="it"),
+          "pods": pod("p", labels={"kueue.x-k8s.io/queue-name": "it"},
+                      spec={"nodeSelector": {RACK: "d"}})}
+
+
+def queued_but(kind):
+    return [obj for name, obj in QUEUED.items() if name != kind]
+
+
 # By heading: the spec of an object called "it", and the objects that it needs beside it.
 SAMPLES = {
     "Volcano PodGroup": ({"minMember": 2},
@@ -46,7 +62,16 @@ SAMPLES = {
     "Volcano Command": ({}, []),
     "Volcano Queue": ({}, [pod("p", annotations={"scheduling.volcano.sh/queue-name": "it"})]),
     "HyperNode": ({"tier": 1, "members": []}, []),
-    "Keys on a job": ({"parallelism": 2, "template": TEMPLATE}, []),
+    "Keys on a job": ({"parallelism": 2, "template": TEMPLATE},
+                      [*queued_but("pods"), kueue("LocalQueue", "default", clusterQueue="it"),
+                       named("kueue.x-k8s.io/v1beta2", "WorkloadPriorityClass", "high", value=9)]),
+    "ClusterQueue": (QUOTA, queued_but("ClusterQueue")),
+    "Cohort": ({}, []),
+    "LocalQueue": ({"clusterQueue": "it"}, queued_but("LocalQueue")),
+    "ResourceFlavor": ({}, queued_but("ResourceFlavor")),
+    "Topology": ({"levels": [{"nodeLabel": RACK}]}, []),
+    "AdmissionCheck": ({}, []),
+    "Kueue Workload": ({"podSets": [{"template": TEMPLATE}]}, []),
     "Coscheduling PodGroup": ({"minMember": 2},
                               members(labels={"scheduling.x-k8s.io/pod-group": "it"})),
     "Kubernetes PodGroup": ({"schedulingPolicy": {"gang": {"minCount": 2}}},

@@ -10,6 +10,7 @@
 #include "base/number.h"
 #include "live/live.h"
 #include "report/metrics.h"
+#include "simulation/queueing.h"
 #include "simulation/workloads.h"
 
 /* How far behind a leader can be: a dead watch, then a list that is lost, or a change of leader. */
@@ -131,6 +132,8 @@ void check_job_write(struct workload *workload, const struct change *change)
 
     if (was && !is && workload->held_by_user)
         stage_fail(workload->stage, "%s was resumed against its user's will", workload->name);
+    if (was && !is && workload->queued)
+        queueing_check_start(workload, change->after);
     if (is && !was) {
         workload->stage->verdict.tallies[TALLY_SUSPENSIONS]++;
         check_stopping(workload);
@@ -225,7 +228,7 @@ static const char *workload_unsettled(const struct workload *workload)
     if (workload->sync_due || count.running < count.holding ||
         (workload->run_time != TIME_NEVER && workload->running_since != TIME_NEVER))
         return "is still on its way";
-    if (json_is_true(json_at(workload_job(workload), "spec.suspend")))
+    if (json_is_true(json_at(workload_job(workload), "spec.suspend")) && !workload->queued)
         return "is still suspended";
     if (workload->owner != OWNER_NONE && workload->partial_since != TIME_NEVER)
         return "is partly bound";
@@ -244,6 +247,8 @@ const char *check_settled(struct stage *stage)
         if (problem)
             return arena_printf(stage->world->arena, "%s %s", stage->workloads[i].name, problem);
     }
+    if (queueing_unsettled(stage))
+        return queueing_unsettled(stage);
     for (int i = 0; i < PROCESS_COUNT; i++) {
         const struct live *live = stage->processes[i].live;
         struct buffer why = {0};

@@ -204,7 +204,7 @@ static void set_held_by_user(struct workload *workload, bool held)
 {
     struct stage *stage = workload->stage;
 
-    workload->held_by_user = held;
+    workload->held_by_user = held && !workload->queued; /* Admission resumes it, as in Kueue. */
     server_patch(stage->server, JOBS, workload_job(workload),
                  tree_of(stage->world->arena, "{'spec':{'suspend':%s}}", held ? "true" : "false"));
 }

@@ -54,6 +54,7 @@ static void start(void *context)
         .config = &stage->config,
         .log = stage->world->trace ? &process->log : NULL,
         .namespace = OWN_NAMESPACE,
+        .take_over = stage->take_over,
     };
 
     process->identity =

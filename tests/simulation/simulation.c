@@ -7,6 +7,7 @@
 #include "simulation/checkers.h"
 #include "simulation/faults.h"
 #include "simulation/nodes.h"
+#include "simulation/queueing.h"
 #include "simulation/replicas.h"
 #include "simulation/workloads.h"
 
@@ -24,6 +25,8 @@ const char *tally_name(enum tally tally)
         [TALLY_BINDS] = "binds",
         [TALLY_EVICTIONS] = "evictions",
         [TALLY_SUSPENSIONS] = "Jobs suspended",
+        [TALLY_ADMISSIONS] = "Workloads admitted",
+        [TALLY_REQUEUES] = "Workloads requeued",
         [TALLY_FORCED_DELETIONS] = "forced deletions",
         [TALLY_LEADERS] = "elections",
         [TALLY_WAKINGS] = "wakings after a long freeze",
@@ -153,6 +156,8 @@ static void on_changed(void *context, const struct change *change)
         on_pod_changed(stage, change, name);
     else if (strcmp(change->resource, JOBS) == 0)
         on_job_changed(stage, change, name);
+    else if (strcmp(change->resource, KUEUE_WORKLOADS) == 0)
+        queueing_check_change(stage, change);
     else if (strcmp(change->resource, LEASES) == 0)
         on_lease_changed(stage, change);
 }
@@ -166,6 +171,7 @@ static void set_stage(struct stage *stage)
     stage->kubeconfig.server = "https://cluster";
     stage->lease_holder = "";
     scenario_draw(stage);
+    queueing_draw(stage);
     if (world_chance(world, 20)) /* The CRD then comes with its first object. */
         server_serve(stage->server, VOLCANO_GROUPS, "");
     server_put(stage->server, "namespaces",

@@ -7,6 +7,7 @@
  *     scenario.c     what a seed's cluster and workloads are
  *     nodes.c        stand-in kubelets, and what Kubernetes does about lost nodes
  *     workloads.c    stand-in controllers, and the users behind bare pods
+ *     queueing.c     Kueue's queues, and the promises of the controllers that serve them
  *     replicas.c     the two schedulers' processes
  *     faults.c       what goes wrong with processes, nodes and workloads
  *     mishaps.c      what goes wrong with one request
@@ -28,6 +29,8 @@ enum tally {
     TALLY_BINDS,
     TALLY_EVICTIONS,
     TALLY_SUSPENSIONS,
+    TALLY_ADMISSIONS,
+    TALLY_REQUEUES,
     TALLY_FORCED_DELETIONS,
     TALLY_LEADERS,
     TALLY_WAKINGS,

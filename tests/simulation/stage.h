@@ -16,6 +16,7 @@
 #define TENANT "team"
 #define OWN_NAMESPACE "muster-system"
 #define JOBS "jobs.batch"
+#define KUEUE_WORKLOADS "workloads.kueue.x-k8s.io"
 #define LEASES "leases.coordination.k8s.io"
 #define VOLCANO_GROUPS "podgroups.scheduling.volcano.sh"
 #define COSCHEDULING_GROUPS "podgroups.scheduling.x-k8s.io"
@@ -90,6 +91,8 @@ struct workload {
     int priority;
     int backoff_limit;
     bool one_rack;
+    bool
+        queued; /* In a queue of Kueue's: a Job that is made suspended, or a group of gated pods. */
     int64_t arrival;
     int64_t run_time; /* May be TIME_NEVER. */
 
@@ -144,6 +147,7 @@ struct stage {
     struct process processes[PROCESS_COUNT];
     struct map members; /* By name. */
     const char *lease_holder;
+    unsigned take_over;
 
     int64_t storm_until; /* No fault begins after this. */
     int64_t calm_from;   /* By when all have ended. */

@@ -5,6 +5,7 @@
 #include "base/arena.h"
 #include "base/json.h"
 #include "simulation/nodes.h"
+#include "simulation/queueing.h"
 
 static struct arena *arena_of(const struct workload *workload)
 {
@@ -24,6 +25,11 @@ static const char *membership(const struct workload *workload)
     if (workload->owner == OWNER_JOB)
         return arena_printf(arena, "'labels':{'batch.kubernetes.io/job-name':'%s'}",
                             workload->name);
+    if (workload->queued)
+        return arena_printf(arena,
+                            "'labels':{" QUEUE_LABEL ",'kueue.x-k8s.io/pod-group-name':'%s'},"
+                            "'annotations':{'kueue.x-k8s.io/pod-group-total-count':'%d',%s}",
+                            workload->name, workload->minimum, topology_annotation(workload));
     if (workload->dialect == DIALECT_VOLCANO)
         return arena_printf(arena, "'annotations':{'scheduling.k8s.io/group-name':'%s'}",
                             workload->name);
@@ -38,10 +44,14 @@ static const char *membership(const struct workload *workload)
 
 static const char *pod_spec(const struct workload *workload)
 {
+    bool gated = workload->queued && workload->owner != OWNER_JOB;
+
     return arena_printf(arena_of(workload),
                         "{'schedulerName':'muster','priority':%d,'terminationGracePeriodSeconds':5,"
+                        "'schedulingGates':[%s],"
                         "'containers':[{'resources':{'limits':{'nvidia.com/gpu':'%d'}}}]}",
-                        workload->priority, workload->gpus);
+                        workload->priority, gated ? "{'name':'kueue.x-k8s.io/admission'}" : "",
+                        workload->gpus);
 }
 
 static const char *owner_reference(const struct workload *workload)
@@ -229,11 +239,13 @@ static const struct json *create_job(const struct workload *workload)
     return server_put(workload->stage->server, JOBS,
                       tree_of(arena_of(workload),
                               "{'metadata':{'namespace':'" TENANT
-                              "','name':'%s','annotations':{%s}},"
+                              "','name':'%s','labels':{%s},'annotations':{%s}},"
                               "'spec':{'parallelism':%d,'completions':%d,'backoffLimit':%d,"
-                              "'suspend':false,'template':{'spec':%s}}}",
-                              workload->name, topology_annotation(workload), workload->size,
-                              workload->size, workload->backoff_limit, pod_spec(workload)));
+                              "'suspend':%s,'template':{'spec':%s}}}",
+                              workload->name, workload->queued ? QUEUE_LABEL : "",
+                              topology_annotation(workload), workload->size, workload->size,
+                              workload->backoff_limit, workload->queued ? "true" : "false",
+                              pod_spec(workload)));
 }
 
 static void arrive(void *context)

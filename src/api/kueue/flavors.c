@@ -33,13 +33,13 @@ static void read_taints(const struct reading *reading, struct flavor_facts *fact
 
 static bool read_flavor(const struct reading *reading)
 {
-    static const char *const honoured[] = {"nodeLabels", "nodeTaints", "tolerations",
-                                           "topologyName", NULL};
+    static const char *const known[] = {"nodeLabels", "nodeTaints", "tolerations", "topologyName",
+                                        NULL};
     struct flavor_record *flavor = (struct flavor_record *)reading->record;
     const struct node_rules *rules =
         node_rules_read(reading, reading->spec, reading->record->arena);
 
-    kueue_record_read(reading, honoured);
+    kueue_record_read(reading, known);
     flavor->facts.labels = read_node_labels(reading);
     flavor->facts.tolerations = rules->tolerations;
     flavor->facts.toleration_count = rules->toleration_count;
@@ -74,11 +74,12 @@ const struct record_type flavor_type = {
 
 static bool read_topology(const struct reading *reading)
 {
+    static const char *const known[] = {"levels", NULL};
     struct topology_record *topology = (struct topology_record *)reading->record;
     const struct json *levels = field_objects(reading->fields, reading->spec, "levels");
     const char **labels = arena_alloc(reading->record->arena, json_count(levels), sizeof(*labels));
 
-    kueue_record_read(reading, NULL);
+    kueue_record_read(reading, known);
     for (const struct json *one = json_first(levels); one; one = json_next(one))
         labels[topology->label_count++] =
             reading_intern(reading, field_needed(reading->fields, one, "nodeLabel"));

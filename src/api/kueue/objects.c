@@ -50,6 +50,28 @@ void kueue_configure(struct store *store, const struct config *config)
     kueue_outdate(store);
 }
 
+static void list_warnings(const struct kueue_record *kueue, struct arena *arena,
+                          struct list *warnings)
+{
+    const struct pool_record *pool = (const struct pool_record *)kueue;
+
+    for (const struct finding *one = kueue->findings.warnings; one; one = one->next)
+        list_add(warnings, arena_strdup(arena, one->text));
+    if (kueue->record.kind->id == KIND_CLUSTER_QUEUE && pool->problem)
+        list_add(warnings, arena_printf(arena, "ClusterQueue %s admits nothing: %s",
+                                        kueue->record.name, pool->problem));
+}
+
+void kueue_list_warnings(const struct store *store, struct arena *arena, struct list *warnings)
+{
+    for (size_t id = 0; id < KIND_COUNT && kueue_is_served(store); id++) {
+        const struct map_entry *entry = map_first(&store->tables[id].records);
+
+        for (; entry && kueue_record_of(map_value(entry)); entry = map_next(entry))
+            list_warnings(map_value(entry), arena, warnings);
+    }
+}
+
 const struct kueue_record *kueue_record_of(const struct record *record)
 {
     bool is_kueues = record && strcmp(record->kind->group, KUEUE_GROUP) == 0;
@@ -86,21 +108,21 @@ int reading_finalizer(const struct reading *reading, const char *name)
     return -1;
 }
 
-void kueue_record_read(const struct reading *reading, const char *const *honoured)
+void kueue_record_read(const struct reading *reading, const char *const *known)
 {
     struct kueue_record *kueue = (struct kueue_record *)reading->record;
     const struct record *record = reading->record;
 
     kueue_validate(record->kind, reading->object, reading->fields);
-    kueue->spec = reading_keep_json(reading, honoured ? reading->spec : NULL);
+    kueue->spec =
+        reading_keep_json(reading, record->kind->id == KIND_KUEUE_WORKLOAD ? NULL : reading->spec);
     kueue->status = reading_keep_json(reading, reading->status);
     kueue->generation = field_int(reading->fields, reading->metadata, "generation", 0, INT_MAX, 0);
     kueue->finalizer = reading_finalizer(reading, FINALIZER_IN_USE);
     kueue->active = reading_is(reading, "Active");
     kueue->findings.arena = record->arena;
-    for (const struct json *one = json_first(reading->spec); one && honoured;
-         one = json_next(one)) {
-        if (word_index(json_key(one), honoured) < 0)
+    for (const struct json *one = json_first(reading->spec); one; one = json_next(one)) {
+        if (word_index(json_key(one), known) < 0)
             findings_warn(&kueue->findings, "spec.%.100s of %s %s is not honoured", json_key(one),
                           record->kind->name, record->name);
     }
@@ -140,10 +162,10 @@ enum stop_policy stop_policy_read(const struct reading *reading)
 
 static bool read_local_queue(const struct reading *reading)
 {
-    static const char *const honoured[] = {"clusterQueue", "stopPolicy", NULL};
+    static const char *const known[] = {"clusterQueue", "stopPolicy", NULL};
     struct local_queue_record *queue = (struct local_queue_record *)reading->record;
 
-    kueue_record_read(reading, honoured);
+    kueue_record_read(reading, known);
     queue->cluster_queue =
         reading_copy(reading, value_text(reading->fields, json_get(reading->spec, "clusterQueue")));
     queue->stop = stop_policy_read(reading);
@@ -169,9 +191,10 @@ const struct record_type local_queue_type = {
 /* In files, a check that has no status yet is taken to work. */
 static bool read_admission_check(const struct reading *reading)
 {
+    static const char *const known[] = {"controllerName", "parameters", "retryDelayMinutes", NULL};
     struct kueue_record *check = (struct kueue_record *)reading->record;
 
-    kueue_record_read(reading, NULL);
+    kueue_record_read(reading, known);
     check->active |= reading->store->mode == STORE_PLAN && !reading->status;
     return true;
 }
@@ -185,7 +208,7 @@ static bool read_workload_class(const struct reading *reading)
 {
     struct workload_class_record *class = (struct workload_class_record *)reading->record;
 
-    kueue_record_read(reading, NULL);
+    kueue_record_read(reading, (const char *const[]){NULL});
     class->value = field_int(reading->fields, reading->object, "value", INT_MIN, INT_MAX, 0);
     return true;
 }

@@ -91,9 +91,9 @@ const struct kueue_record *kueue_record_of(const struct record *record);
 /* Returns the tree of a text that a record keeps, in `arena`; NULL for NULL. */
 const struct json *kueue_parse(struct arena *arena, const char *kept);
 
-/* Reads what all of them have, and warns of each field of the spec that is not among `honoured`,
- * which ends with NULL. With NULL for that, the spec is neither checked nor kept. */
-void kueue_record_read(const struct reading *reading, const char *const *honoured);
+/* Reads what all of them have, and warns of each field of the spec that is not among `known`, which
+ * ends with NULL. */
+void kueue_record_read(const struct reading *reading, const char *const *known);
 
 /* These three have all gangs derived again when a spec changes, and not when only a status does. */
 void kueue_record_inherit(struct record *record, struct record *old);

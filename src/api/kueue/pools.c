@@ -71,7 +71,7 @@ static void read_groups(const struct reading *reading, struct queue_facts *facts
     facts->quotas = quotas;
 }
 
-static void read_pool(const struct reading *reading, const char *const *honoured)
+static void read_pool(const struct reading *reading, const char *const *known)
 {
     struct pool_record *pool = (struct pool_record *)reading->record;
     struct queue_facts *facts = &pool->facts;
@@ -80,7 +80,7 @@ static void read_pool(const struct reading *reading, const char *const *honoured
     int64_t weight = kueue_amount(reading->fields, json_get(reading->spec, "fairSharing"), "weight",
                                   RESOURCE_CPU);
 
-    kueue_record_read(reading, honoured);
+    kueue_record_read(reading, known);
     pool->key = joined(reading, record->kind->name, '/', record->name);
     *facts = queue_facts_default();
     facts->name = reading_intern(reading, record->name);
@@ -156,7 +156,7 @@ static void read_checks(const struct reading *reading, struct pool_record *pool)
 
 static bool read_cluster_queue(const struct reading *reading)
 {
-    static const char *const honoured[] = {
+    static const char *const known[] = {
         "resourceGroups",
         "cohortName",
         "cohort",
@@ -181,7 +181,7 @@ static bool read_cluster_queue(const struct reading *reading)
     const char *mode =
         field_text(fields, field_object(fields, spec, "admissionScope"), "admissionMode");
 
-    read_pool(reading, honoured);
+    read_pool(reading, known);
     pool->namespaces =
         namespace_selector_read(&parts, field_object(fields, spec, "namespaceSelector"));
     pool->facts.strict = field_word(fields, spec, "queueingStrategy", strategies, 0) == 1;
@@ -200,9 +200,9 @@ static bool read_cluster_queue(const struct reading *reading)
 
 static bool read_cohort(const struct reading *reading)
 {
-    static const char *const honoured[] = {"resourceGroups", "parentName", "fairSharing", NULL};
+    static const char *const known[] = {"resourceGroups", "parentName", "fairSharing", NULL};
 
-    read_pool(reading, honoured);
+    read_pool(reading, known);
     return true;
 }
 

@@ -6,7 +6,9 @@
 
 #include "base/map.h"
 
+struct arena;
 struct config;
+struct list;
 struct store;
 
 #define KUEUE_GROUP "kueue.x-k8s.io"
@@ -34,3 +36,7 @@ void kueue_configure(struct store *store, const struct config *config);
 
 /* Has the next sync derive all that depends on the config, or on whether Kueue is served. */
 void kueue_outdate(struct store *store);
+
+/* Adds a text in `arena` for each setting of Kueue's objects that is not honoured, and for each
+ * ClusterQueue that cannot be used, whether or not a gang waits there. */
+void kueue_list_warnings(const struct store *store, struct arena *arena, struct list *warnings);

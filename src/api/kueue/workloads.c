@@ -130,10 +130,21 @@ static void read_admission(const struct reading *reading, struct workload_record
 
 static bool read_workload(const struct reading *reading)
 {
+    static const char *const known[] = {
+        "queueName",
+        "podSets",
+        "active",
+        "maximumExecutionTimeSeconds",
+        "priority",
+        "priorityClassRef",
+        "priorityClassName",
+        "priorityClassSource",
+        NULL,
+    };
     struct workload_record *workload = (struct workload_record *)reading->record;
     struct fields *fields = reading->fields;
 
-    kueue_record_read(reading, NULL);
+    kueue_record_read(reading, known);
     workload->owner = reading_controller(reading);
     workload->of_group = json_get(reading->annotations, ANNOTATION_OF_GROUP);
     workload->sets_hash =

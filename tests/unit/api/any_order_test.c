@@ -34,6 +34,7 @@ enum {
 #define OWNER(api_version)                                                                         \
     "ownerReferences: [{apiVersion: " api_version ", kind: Job, name: " NAME ", " UID              \
     ", controller: true}],"
+#define QUEUED "kueue.x-k8s.io/queue-name: " NAME ", (|kueue.x-k8s.io/priority-class: o0,)"
 #define IN_GROUP "scheduling.k8s.io/group-name: " NAME ","
 
 static const struct {
@@ -45,7 +46,8 @@ static const struct {
      "(|" OWNER("batch/v1") "|" OWNER(
          "batch.volcano.sh/v1alpha1") ")(|||deletionTimestamp: '2026-01-15T12:00:30Z',)"
                                       "labels: {(||muster.dev/gang: " NAME
-                                      "|scheduling.x-k8s.io/pod-group: " NAME ")}, "
+                                      "|scheduling.x-k8s.io/pod-group: " NAME "|" QUEUED "|" QUEUED
+                                      "kueue.x-k8s.io/pod-group-name: " NAME ")}, "
                                       "annotations: {" NOTES
                                       "(|muster.dev/min-members: (1|2),)(||" IN_GROUP ")}",
      "spec: {" SPEC "(|nodeName: " NAME ",)(|||||overhead: {cpu: bad},)"
@@ -55,7 +57,7 @@ static const struct {
      "labels: {(|muster.dev/rack: (a|b),)(|topology.kubernetes.io/zone: (a|b),)"
      "(|fabric.topograph.run/tier-1: a, fabric.topograph.run/tier-2: (a|b))}",
      "spec: {unschedulable: (true|false)}, status: {allocatable: {cpu: (4|8)}}"},
-    {KIND_JOB, 2, "annotations: {" NOTES "(|muster.dev/suspended: x)}",
+    {KIND_JOB, 2, "labels: {(|" QUEUED ")}, annotations: {" NOTES "(|muster.dev/suspended: x)}",
      "spec: {parallelism: (0|1|2), (|completions: 2,) suspend: (false|false|true), "
      "(|activeDeadlineSeconds: 70,) "
      "template: {metadata: {annotations: {(||" IN_GROUP ")}}, spec: {" SPEC "}}}, "
@@ -79,6 +81,18 @@ static const struct {
      "labels: {team: (a|b)}, annotations: {" NOTES
      "(|||muster.dev/max-gang-size: 1|muster.dev/max-priority: 1|muster.dev/max-time-limit: 1h)}",
      ""},
+    {KIND_CLUSTER_QUEUE, 2, "",
+     "spec: {namespaceSelector: {(|matchLabels: {team: a})}, (|cohortName: o0,)(|other: x,)"
+     "(||admissionChecks: [o0],) resourceGroups: [{coveredResources: [cpu], flavors: [{name: o0, "
+     "resources: [{name: cpu, nominalQuota: (1|2|bad)}]}]}]}"},
+    {KIND_LOCAL_QUEUE, 2, "", "spec: {clusterQueue: " NAME ", (||stopPolicy: Hold)}"},
+    {KIND_FLAVOR, 1, "", "spec: {nodeLabels: {a: b}, (|topologyName: o0,)(|other: x)}"},
+    {KIND_KUEUE_TOPOLOGY, 1, "", "spec: {levels: [{nodeLabel: (muster.dev/rack|a)}]}"},
+    {KIND_WORKLOAD_CLASS, 1, "", "value: (5|6)"},
+    {KIND_KUEUE_WORKLOAD, 2, "",
+     "spec: {queueName: " NAME
+     ", active: (true|false), podSets: [{template: {}}], (|priority: 7)}, "
+     "status: {(|admission: {clusterQueue: " NAME "})}"},
     {KIND_PRIORITY_CLASS, 2, "", "value: (1|2|3), globalDefault: (true|false)"},
     {KIND_RUNTIME_CLASS, 1, "", "overhead: {podFixed: {cpu: (1|2)}}"},
     {KIND_LIMIT_RANGE, 2, "", "spec: {limits: [{type: Container, (max|min): {memory: (1|2)}}]}"},
