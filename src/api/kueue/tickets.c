@@ -213,7 +213,7 @@ static void join_queue(const struct ticket *ticket, struct gang_facts *facts,
 
     facts->queue = intern(store->strings, findings->arena, ticket->local_queue);
     facts->queue_key = pool ? intern(store->strings, findings->arena, pool->key) : NULL;
-    pass_warnings_on(workload, findings);
+    pass_warnings_on(ticket->workload, findings);
     pass_warnings_on(local, findings);
     if (pool)
         warn_of_pool(store, pool, findings);

@@ -184,8 +184,10 @@ static bool deactivate(struct dossier *dossier)
 /* The engine's own evictions wait for its records to be saved, and must not be got ahead of. */
 static bool stop(struct dossier *dossier, const char *why)
 {
-    if (dossier->progress.stage == STAGE_STOPPING)
+    if (dossier->progress.stage == STAGE_STOPPING) {
+        orders_wake(dossier->orders, dossier->view->now + SECOND);
         return true;
+    }
     if (dossier->ticket->job)
         return job_suspend(dossier, why) || job_restore(dossier);
     return (ground_told(&dossier->report)->deletes && pods_delete(dossier, why)) ||

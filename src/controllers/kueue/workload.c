@@ -208,7 +208,7 @@ static void tend_pending(struct dossier *dossier)
 
     if (spec_update(dossier))
         return;
-    if (dossier->progress.admitted && dossier_pool(dossier) && workload->active &&
+    if (dossier->progress.seating_count > 0 && dossier_pool(dossier) && workload->active &&
         !workload->resting) {
         admission_reserve(dossier);
         admit(dossier);
