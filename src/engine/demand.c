@@ -323,9 +323,12 @@ struct demand demand_make(struct engine *engine, const struct life *life,
         layout_resolve(&demand.request.layout, &gang->facts.rules,
                        cluster_topology(engine->cluster), demand.patient_until != 0, arena);
     struct obstacle of_members = check_members(life, roster, minimum_for(life, purpose), arena);
+    bool awaits_admission =
+        of_members.reason == REASON_WAITING_FOR_PODS ||
+        (of_members.reason == REASON_SCHEDULING_GATED && gang->facts.outline.gated);
 
-    demand.is_outline = purpose == FOR_ADMISSION && of_members.reason == REASON_WAITING_FOR_PODS &&
-                        outline_applies(engine, life, roster);
+    demand.is_outline =
+        purpose == FOR_ADMISSION && awaits_admission && outline_applies(engine, life, roster);
     /* A guess does not say which of its members are in which segment. */
     if (demand.is_outline && gang->facts.outline.guessed) {
         demand.request.layout.segment_level = NO_LEVEL;

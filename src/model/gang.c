@@ -46,7 +46,8 @@ static bool outlines_equal(const struct gang_outline *a, const struct gang_outli
         if (!sets_equal(&a->sets[i], &b->sets[i]))
             return false;
     }
-    return a->set_count == b->set_count && a->guessed == b->guessed && a->let_in == b->let_in;
+    return a->set_count == b->set_count && a->guessed == b->guessed && a->gated == b->gated &&
+           a->let_in == b->let_in;
 }
 
 static bool picks_equal(const struct gang_facts *a, const struct gang_facts *b)

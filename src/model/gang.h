@@ -59,6 +59,8 @@ struct gang_outline {
     size_t set_count;
     /* The shapes are only a sum divided by a count. Nothing is evicted or reserved for them. */
     bool guessed;
+    bool gated; /* The pods exist, behind a scheduling gate that their owner lifts once it is let
+                   in. */
     int64_t let_in; /* In a snapshot: when it is taken to have been admitted, or 0. */
 };
 

@@ -30,7 +30,8 @@ CLEARED = [reference(*kind) for kind in [
     ("scheduling.volcano.sh/v1beta1", "PodGroup"), ("scheduling.volcano.sh/v1beta1", "Queue"),
     ("scheduling.x-k8s.io/v1alpha1", "PodGroup"),
     *(("kueue.x-k8s.io/v1beta2", kind)
-      for kind in ("Workload", "LocalQueue", "ClusterQueue", "ResourceFlavor")),
+      for kind in ("Workload", "LocalQueue", "ClusterQueue", "ResourceFlavor",
+                   "WorkloadPriorityClass")),
     ("muster.dev/v1alpha1", "Reservation"),
     ("v1", "Pod"), ("v1", "Node"), ("v1", "Event"), ("coordination.k8s.io/v1", "Lease"),
     ("v1", "PersistentVolumeClaim"), ("v1", "PersistentVolume"),

@@ -13,8 +13,6 @@ KEY = "kueue.x-k8s.io/"
 QUEUED = {KEY + "queue-name": "q"}
 PLAIN = "default-scheduler"
 TEMPLATE = {"spec": pod_spec(scheduler=PLAIN)}
-OWN_KINDS = ["Workload", "LocalQueue", "ClusterQueue", "ResourceFlavor", "WorkloadPriorityClass",
-             "Topology"]
 OPERATED = ["JobSet", "PyTorchJob", "RayCluster", "LeaderWorkerSet"]
 
 
@@ -54,8 +52,6 @@ class KueueTest(ClusterTest):
         for kind in OPERATED:
             self.client.delete_all(reference(operators.KINDS[kind], kind))
         super().clear_cluster()
-        for kind in OWN_KINDS:
-            self.client.delete_all(kueue(kind))
 
     def take_over(self):
         return self.start_with_webhooks("--take-over=kueue")

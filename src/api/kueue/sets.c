@@ -160,21 +160,27 @@ static struct member_set draw_set(const struct ticket *ticket, const struct tick
     return members;
 }
 
-static bool has_gated_member(const struct group *group)
+/* Returns whether pods wait behind Kueue's gates, and none behind another as well. */
+static bool is_gated(const struct group *group)
 {
+    bool gated = false;
+
     for (size_t i = 0; i < group->members.count; i++) {
         const struct pod_record *pod = group->members.items[i];
 
-        if (pod->spec.kueue.gated && pod_record_is_live(pod))
-            return true;
+        if (!pod->spec.gate || !pod_record_is_live(pod))
+            continue;
+        if (!pod->spec.kueue.only_gate)
+            return false;
+        gated = true;
     }
-    return false;
+    return gated;
 }
 
 static struct gang_outline draw_outline(const struct ticket *ticket, struct arena *arena)
 {
     struct member_set *sets = arena_alloc(arena, ticket->set_count, sizeof(*sets));
-    struct gang_outline outline = {.sets = sets};
+    struct gang_outline outline = {.sets = sets, .gated = is_gated(ticket->group)};
 
     for (size_t i = 0; i < ticket->set_count; i++) {
         if (ticket->sets[i].count > 0)
@@ -219,7 +225,7 @@ void ticket_draw(const struct ticket *ticket, struct gang_facts *facts, struct a
     const struct workload_record *workload = ticket->workload;
 
     if (ticket->group->store->mode == STORE_LIVE && ticket->complete &&
-        (ticket->job || has_gated_member(ticket->group)))
+        (ticket->job || is_gated(ticket->group)))
         facts->outline = draw_outline(ticket, arena);
     if (workload && workload->cluster_queue && !workload->finished)
         draw_picks(ticket, facts, arena);

@@ -172,6 +172,9 @@ static struct obstacle diagnose_menu(struct engine *engine, const struct life *l
     }
     if (!best.message)
         best.message = buffer_finish(&lacks, engine->scratch);
+    else if (best.reason == REASON_NEVER_FITS && lacks.length)
+        best.message = arena_printf(engine->scratch, "%s; in another flavor, %s", best.message,
+                                    buffer_text(&lacks));
     buffer_free(&lacks);
     return best;
 }

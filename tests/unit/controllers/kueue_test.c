@@ -131,6 +131,20 @@ static void test_quota_alone_admits_nothing(void **state)
     scene_destroy(scene);
 }
 
+static void test_a_flavor_that_lacks_only_quota_is_named(void **state)
+{
+    struct scene *scene = queued_create(1);
+
+    (void)state;
+    queued_add_queue(scene, "q", 1, FLAVORS("spot", "fixed"), "");
+    queued_add_job(scene, "a", "q", 1);
+    queued_add_job(scene, "b", "q", 1);
+    scene_start(scene);
+    queued_play(scene, A_WHILE);
+    expect_part("why", workload_text(scene, "b", "status.conditions"), "; in another flavor, ");
+    scene_destroy(scene);
+}
+
 static void test_a_job_keeps_its_quota_between_its_pods(void **state)
 {
     struct scene *scene = queued_create(2);
@@ -319,7 +333,7 @@ static void test_a_job_whose_pods_never_come_goes_back_in_line(void **state)
     queued_play(scene, A_WHILE);
     queued_finish(scene, "b-");
     queued_play(scene, 90 * SECOND);
-    expect_part("in", conditions(scene, "a"), RUNNING);
+    expect_part("in", conditions(scene, "a"), "Admitted Requeued(BackoffFinished) PodsReady");
     scene_destroy(scene);
 }
 
@@ -487,6 +501,7 @@ int main(void)
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(test_a_job_is_admitted_and_finishes_and_the_next_follows),
         cmocka_unit_test(test_quota_alone_admits_nothing),
+        cmocka_unit_test(test_a_flavor_that_lacks_only_quota_is_named),
         cmocka_unit_test(test_a_job_keeps_its_quota_between_its_pods),
         cmocka_unit_test(test_a_preempted_job_is_restored_and_comes_back),
         cmocka_unit_test(test_what_stops_a_job_until_it_is_undone),
