@@ -51,8 +51,8 @@ function placement({ pods, crossing, whyCrossed }) {
 function supply(gang) {
   const lines = gang.supply.filter((line) => line.resource !== "pods" || line.needs > line.free);
   return lines.length > 0 && section("What it needs",
-    shortTable(["Resource", ">Needs", ">Free", ">Total"], lines, ({ resource, needs, free, total }) =>
-      [resource, ...[needs, free, total].map((value) => amount(resource, value))]));
+    shortTable(["Resource", ">Needs", ">Free", ">Total"], lines, (line) => [line.resource,
+      ...[line.needs, line.free, line.total].map((value) => amount(line.resource, value))]));
 }
 
 function sieve({ requests, nodes, ruledOut, left, room, needs }) {

@@ -33,7 +33,7 @@ export function relative(time, now, mark = "") {
 export function start(gang, now) {
   const expected = gang.expectedStart;
   if (!expected) return gang.started ? relative(gang.started, now) : "now";
-  if (!expected.time) return faint("unknown");
+  if (!expected.time) return gang.decision === "Preempt" ? "next" : faint("unknown");
   if (secondsBetween(now, expected.time) <= 0) return "now";
   return relative(expected.time, now, expected.certainty === "Estimate" ? "~" : "");
 }

@@ -64,10 +64,12 @@ static void end_table(struct page *page, size_t count)
                    arena_printf(page->arena, "and %zu more; -o json has all", count - ROWS_MAX));
 }
 
-static const char *expected_start(const struct page *page, const struct expected_start *expected)
+static const char *expected_start(const struct page *page, const struct roll_entry *entry)
 {
+    const struct expected_start *expected = &entry->expected;
+
     if (expected->certainty == START_UNKNOWN)
-        return "unknown";
+        return entry->said.decision == DECISION_PREEMPT ? "once others have made way" : "unknown";
     return arena_printf(page->arena, "%s, %s", phrase_time(page->arena, expected->time, page->now),
                         expected->certainty == START_PROMISE ? "a promise" : "an estimate");
 }
@@ -78,7 +80,7 @@ static void add_times(struct page *page)
 
     if (roll_entry_waits(entry)) {
         add_fact(page, "Waiting since", phrase_time(page->arena, entry->queued, page->now));
-        add_fact(page, "Expected start", expected_start(page, &entry->expected));
+        add_fact(page, "Expected start", expected_start(page, entry));
     } else if (entry->started) {
         add_fact(page, "Started", phrase_time(page->arena, entry->started, page->now));
     }
@@ -292,7 +294,7 @@ static void write_ahead(struct page *page, const struct list *ahead)
         cell(page, "%s", roll_entry_queue(other));
         cell(page, "%d", other->gang->facts.priority);
         cell(page, "%" PRId64, other->gpus);
-        cell(page, "%s", expected_start(page, &other->expected));
+        cell(page, "%s", expected_start(page, other));
         grid_end_row(&page->grid);
     }
     end_table(page, ahead->count);

@@ -95,10 +95,12 @@ struct roll roll_call(struct arena *arena, struct cluster *cluster, struct engin
     return roll;
 }
 
-/* Gangs that have nodes come to 0, and those that are in no line after all that are. */
+/* First those that have nodes, then those for which room is being made, the line, and the rest. */
 static int turn_of(const struct roll_entry *entry)
 {
     if (!roll_entry_waits(entry))
+        return -1;
+    if (entry->said.decision == DECISION_PREEMPT)
         return 0;
     return entry->expected.place ? entry->expected.place : INT_MAX;
 }

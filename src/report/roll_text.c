@@ -27,6 +27,8 @@ static const char *start_of(const struct row *row)
     if (!roll_entry_waits(entry))
         return arena_printf(row->arena, "%s ago",
                             phrase_duration(row->arena, row->now - entry->started));
+    if (expected->certainty == START_UNKNOWN && entry->said.decision == DECISION_PREEMPT)
+        return "next";
     if (expected->certainty == START_UNKNOWN)
         return expected->place ? "unknown" : NULL;
     if (expected->certainty == START_PROMISE || expected->time <= row->now)

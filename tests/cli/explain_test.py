@@ -91,7 +91,8 @@ class ExplainTest(CommandTest):
         nodes = [node(f"n{index}", labels={"kind": kind}) for index, kind in enumerate("abbb")]
         for one in nodes[1:]:
             one["spec"] = {"taints": [taint]}
-        flavors = [{"name": name, "resources": [{"name": GPU, "nominalQuota": 99}]} for name in "ab"]
+        flavors = [{"name": name, "resources": [{"name": GPU, "nominalQuota": 99}]}
+                   for name in "ab"]
         train = job("train", 3)
         train["metadata"]["labels"] = {"kueue.x-k8s.io/queue-name": "q"}
         kueue = [{"apiVersion": "kueue.x-k8s.io/v1beta2", "kind": kind, "metadata": {"name": name},

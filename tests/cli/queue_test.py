@@ -34,6 +34,15 @@ default    large  default  Waiting  0/2   16    50m  Fragmented  in 1h   -
 default    late   default  Waiting  0/2   16    5m   Reserved    in ~4h  -
 """)
 
+    def test_a_gang_for_which_room_is_being_made_is_next(self):
+        low = gang("low", 1, at="11:00", on=["r1-0"])
+        low[0]["metadata"]["ownerReferences"] = [
+            {"apiVersion": "apps/v1", "kind": "ReplicaSet", "name": "low", "controller": True}]
+        self.write("cluster.json", as_list(racks(r1=1), low, gang("older", 1, at="11:30"),
+                                           gang("urgent", 1, spec={"priority": 9})))
+        self.assertRegex(self.muster(*self.command).stdout,
+                         r"low .* Stopping .*\n.* urgent .* Preempting .* next .*\n.* older ")
+
     def test_wide_adds_limits_and_messages(self):
         lines = self.muster(*self.command, "-o", "wide").stdout.splitlines()
         self.assertRegex(lines[2], r"short .* 2h +in 1h +1 pod on node r1-0$")

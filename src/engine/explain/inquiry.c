@@ -65,23 +65,23 @@ static int find_main_member(const struct demand *demand)
     return best;
 }
 
+static struct sieve sift(struct inquest *inquest, int member, int *slots)
+{
+    inquest->shapes[inquest->found.sieve_count++] = inquest->demand->ready[member].pod->facts.shape;
+    return sieve_make(inquest->engine, inquest->demand, member, slots, inquest->arena);
+}
+
 static void sift_kinds(struct inquest *inquest)
 {
     const struct demand *demand = inquest->demand;
-    struct inquiry *found = &inquest->found;
     struct sieve *sieves = arena_alloc(inquest->arena, INQUIRY_SIEVES_MAX, sizeof(*sieves));
-    int *spare = arena_alloc(inquest->arena, found->node_count, sizeof(int));
+    int *spare = arena_alloc(inquest->arena, inquest->found.node_count, sizeof(int));
 
-    found->sieves = sieves;
-    for (int i = -1; i < demand->ready_count && found->sieve_count < INQUIRY_SIEVES_MAX; i++) {
-        int member = i < 0 ? find_main_member(demand) : i;
-        const struct shape *shape = demand->ready[member].pod->facts.shape;
-
-        if (is_sifted(inquest, shape))
-            continue;
-        inquest->shapes[found->sieve_count] = shape;
-        sieves[found->sieve_count++] = sieve_make(inquest->engine, demand, member,
-                                                  i < 0 ? inquest->slots : spare, inquest->arena);
+    inquest->found.sieves = sieves;
+    sieves[0] = sift(inquest, find_main_member(demand), inquest->slots);
+    for (int i = 0, count = 1; i < demand->ready_count && count < INQUIRY_SIEVES_MAX; i++) {
+        if (!is_sifted(inquest, demand->ready[i].pod->facts.shape))
+            sieves[count++] = sift(inquest, i, spare);
     }
 }
 
