@@ -292,17 +292,21 @@ static bool starts_with(const struct json_scan *scan, const char *prefix)
     return (size_t)(scan->end - scan->at) >= length && memcmp(scan->at, prefix, length) == 0;
 }
 
+static void skip_comment(struct json_scan *scan)
+{
+    while (scan->at < scan->end && *scan->at != '\n' && *scan->at != '\r')
+        scan->at++;
+}
+
 /* Passes what may stand between two documents, and returns whether JSON comes next. */
 static bool reach_json(struct json_scan *scan)
 {
     while (json_scan_peek(scan) >= 0) {
-        const char *feed = memchr(scan->at, '\n', *scan->at == '#' ? scan->end - scan->at : 0);
-
         if (starts_with(scan, "---") || starts_with(scan, "...") ||
             starts_with(scan, "\xEF\xBB\xBF"))
             scan->at += 3;
         else if (*scan->at == '#')
-            scan->at = feed ? feed : scan->end;
+            skip_comment(scan);
         else
             break;
     }

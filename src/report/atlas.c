@@ -5,7 +5,9 @@
 #include "base/alloc.h"
 #include "base/arena.h"
 #include "base/number.h"
+#include "base/text.h"
 #include "model/cluster.h"
+#include "model/devices/inventory.h"
 #include "model/ledger.h"
 #include "report/flaws.h"
 
@@ -48,6 +50,13 @@ static struct gpu_stock count_gpus(const struct atlas *atlas, const struct node 
     return stock;
 }
 
+/* A node whose GPUs have gone missing is the one to look at. */
+static bool should_have_gpus(const struct node *node)
+{
+    return node->facts.nvlinks.text || (node->inventory && node->inventory->stock.problem) ||
+           text_compare(labels_find(&node->facts.labels, "nvidia.com/gpu.present"), "true") == 0;
+}
+
 static const struct gpu_stock *take_stock(const struct atlas *atlas)
 {
     const struct topology *topology = atlas->topology;
@@ -58,8 +67,10 @@ static const struct gpu_stock *take_stock(const struct atlas *atlas)
         stocks[position] = count_gpus(atlas, topology->nodes[position]);
         has_gpus |= stocks[position].gpus > 0;
     }
-    for (int position = 0; position < topology->node_count; position++)
-        stocks[position].nodes = stocks[position].gpus > 0 || atlas->options.all_nodes || !has_gpus;
+    for (int position = 0; position < topology->node_count; position++) {
+        stocks[position].nodes = stocks[position].gpus > 0 || atlas->options.all_nodes ||
+                                 !has_gpus || should_have_gpus(topology->nodes[position]);
+    }
     return stocks;
 }
 

@@ -9,6 +9,10 @@ GROUPS = "muster.dev/nvlink-groups"
 ZONE = "topology.kubernetes.io/zone"
 LEAF = "network.topology.nvidia.com/leaf"
 CLIQUE = "nvidia.com/gpu.clique"
+HALF_A_POOL = {
+    "apiVersion": "resource.k8s.io/v1", "kind": "ResourceSlice", "metadata": {"name": "x-0"},
+    "spec": {"driver": "gpu.nvidia.com", "nodeName": "x", "devices": [{"name": "gpu-0"}],
+             "pool": {"name": "x", "generation": 1, "resourceSliceCount": 2}}}
 
 
 def placed(name, rack=None, spine=None, *, gpus=8, groups=None, more=None):
@@ -78,6 +82,7 @@ Left out: 1 node with no GPUs, which --all-nodes shows.
               placed("x", more={CLIQUE: "c", ZONE: "z2"})]),
             ("Contradictory", "links 3 GPUs, but the node offers 2",
              [placed("x", gpus=2, groups='[["0","1","2"]]')]),
+            ("Unreadable", "pool", [*sound, placed("x", "r1", "s1", gpus=0), HALF_A_POOL]),
             ("Unreadable", "is not a JSON list", [placed("x", groups="0-3")]),
             ("Unreadable", "did you mean muster.dev/spine?",
              [placed("x", "r1", more={"muster.dev/spien": "s1"})]),

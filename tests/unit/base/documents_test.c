@@ -46,6 +46,7 @@ static void test_files(void **state)
         {"JSON with separators", "---\n" A "\n---\n# c\n---\n" B "\n", "Pod a:2;Pod b:6;"},
         {"JSON back to back", A B, "Pod a:1;Pod b:1;"},
         {"BOM and CRLF", BOM A "\r\n---\r\n" B "\r\n", "Pod a:1;Pod b:3;"},
+        {"a comment that ends with CR", "# c\r" A, "Pod a:1;"},
         {"JSON, then YAML", A "\n---\napiVersion: v1\nkind: Node\nid: b\n", "Pod a:1;Node b:5;"},
         {"YAML, then JSON", BOM "apiVersion: v1\nkind: Node\nid: a\n---\n" B, "Node a:3;Pod b:5;"},
         {"YAML that begins like JSON", "{\"kind\": Pod, apiVersion: v1, id: a,}", "Pod a:1;"},
