@@ -8,13 +8,10 @@
 #include "controllers/volcano/volcano.h"
 
 const struct controller_type *const controllers[] = {
-    &kueue_workload_controller,
-    &kueue_queue_controller,
-    &kueue_finalizer_controller,
-    &volcano_job_controller,
-    &volcano_group_controller,
-    &volcano_queue_command_controller,
-    NULL,
+    &kueue_workload_controller,        &kueue_queue_controller,
+    &kueue_finalizer_controller,       &volcano_job_controller,
+    &volcano_group_controller,         &volcano_idle_group_controller,
+    &volcano_queue_command_controller, NULL,
 };
 
 struct order *orders_add(struct orders *orders, enum order_verb verb, struct object_ref object,

@@ -32,7 +32,8 @@ class PlanTest(CommandTest):
                 self.assertEqual(len(gang["pods"]), gang["minMember"])
         together = self.gangs("--check", "-f", EXAMPLES)
         self.assertEqual({name: gang["span"]["within"] for name, gang in together.items()}, {
-            "pretrain": "rack", "distill": "rack", "finetune": "node", "evaluate": "node"})
+            "pretrain": "rack", "distill": "rack", "finetune": "node", "evaluate": "node",
+            "embed": "node"})
 
     def test_queues_are_shown(self):
         queues = "".join(

@@ -10,6 +10,7 @@
 #include "api/requests.h"
 #include "api/status.h"
 #include "api/take_over.h"
+#include "api/volcano/implied.h"
 #include "api/volcano/job.h"
 #include "api/volcano/member.h"
 #include "base/arena.h"
@@ -82,6 +83,9 @@ static void read_owner(const struct reading *reading, struct volcano_group *grou
 {
     struct controller owner = reading_controller(reading);
 
+    if (owner.name &&
+        strcmp(reading->record->name, implied_group_name(reading->fields->scratch, owner.uid)) == 0)
+        group->implied_by = owner;
     if (owner.name && kind_find(owner.api_version, owner.kind) == &kinds[KIND_VOLCANO_JOB]) {
         group->job = owner;
         tie_add(reading, KIND_VOLCANO_JOB, owner.name);
@@ -178,9 +182,17 @@ static bool resolve(const struct store *store, const struct pod_record *pod, str
 
 static bool declare(const struct group *group, struct declaration *declaration)
 {
-    if (!find_job(group->store, group->namespace, group->link.name))
-        return group_record_declare(group, declaration);
-    declaration->findings.invalid = "its PodGroup is a Volcano Job's, and only for that Job's pods";
+    if (find_job(group->store, group->namespace, group->link.name)) {
+        declaration->findings.invalid = "its PodGroup is a Volcano Job's, and only for its pods";
+        return true;
+    }
+    if (!group_record_declare(group, declaration))
+        return false;
+    /* An implied group follows its pods, so nothing is held for it while it has none. */
+    if (((const struct volcano_group *)declaration->object)->implied_by.name) {
+        declaration->awaited = false;
+        declaration->outline = (struct gang_outline){0};
+    }
     return true;
 }
 

@@ -5,7 +5,8 @@
 
 struct volcano_group {
     struct group_record group;
-    struct controller job; /* The Volcano Job that owns it; its name is NULL if none does. */
+    struct controller implied_by; /* See api/volcano/implied.h. Its name is NULL if none does. */
+    struct controller job;        /* The Volcano Job that owns it; its name is NULL if none does. */
 };
 
 /* Reads the queue, priority class and networkTopology in the spec of either. */

@@ -1,5 +1,7 @@
 #include "api/volcano/implied.h"
 
+#include <limits.h>
+
 #include "api/jobs/job_kinds.h"
 #include "api/pods.h"
 #include "api/take_over.h"
@@ -9,9 +11,11 @@
 
 static bool read_owner(const struct reading *reading)
 {
+    struct pod_owner_record *owner = (struct pod_owner_record *)reading->record;
     const char *scheduler = json_string(json_at(reading->spec, "template.spec.schedulerName"));
 
-    ((struct pod_owner_record *)reading->record)->notes = notes_read(reading);
+    owner->notes = notes_read(reading);
+    owner->idle = field_int(reading->fields, reading->spec, "replicas", 0, INT_MAX, 1) == 0;
     return text_compare(scheduler, VOLCANO_SCHEDULER) == 0;
 }
 

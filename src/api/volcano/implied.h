@@ -10,6 +10,7 @@
 struct pod_owner_record {
     struct record record;
     struct notes notes;
+    bool idle; /* It is scaled to zero. */
 };
 
 extern const struct record_type pod_owner_type;

@@ -3,8 +3,10 @@
 #include "api/volcano/implied.h"
 
 #include <limits.h>
+#include <stdlib.h>
 #include <string.h>
 
+#include "api/dialects/volcano.h"
 #include "api/groups.h"
 #include "api/jobs/jobs.h"
 #include "api/take_over.h"
@@ -22,32 +24,60 @@
 /* How long a pod waits for the watch to show its controller. */
 #define OWNER_PATIENCE (3 * SECOND)
 
-static void mark_first_member(struct marks *marks, const struct record *owner)
+static const struct group *find_group(const struct store *store, const char *namespace,
+                                      const char *name)
 {
-    struct arena *arena = arena_create();
-    struct link link = {.dialect = &volcano_dialect, .name = implied_group_name(arena, owner->uid)};
-    const struct group *group = group_find(marks->store, owner->namespace, &link);
+    return group_find(store, namespace, &(struct link){.dialect = &volcano_dialect, .name = name});
+}
+
+static void mark_first_member(struct marks *marks, const char *namespace, const char *name)
+{
+    const struct group *group = find_group(marks->store, namespace, name);
 
     for (size_t i = 0; group && i < group->members.count; i++) {
         const struct record *pod = group->members.items[i];
 
-        if (!pod->retired) {
+        if (!pod->retired && pod_record_is_live(group->members.items[i])) {
             marks->add(marks, pod->namespace, pod->name, NULL);
-            break;
+            return;
         }
     }
-    arena_destroy(arena);
+}
+
+static bool is_implied(const struct record *record)
+{
+    return record->kind->id == KIND_VOLCANO_GROUP &&
+           ((const struct volcano_group *)record)->implied_by.name;
 }
 
 static void notice(struct marks *marks, const struct record *before, const struct record *after)
 {
-    (void)before;
-    if (!after)
-        return;
-    if (after->kind->id == KIND_POD && ((const struct pod_record *)after)->implied_group)
+    if (!after && is_implied(before))
+        mark_first_member(marks, before->namespace, before->name);
+    if (after && after->kind->id == KIND_POD && ((const struct pod_record *)after)->implied_group)
         marks->add(marks, after->namespace, after->name, NULL);
-    if (after->kind->type == &pod_owner_type)
-        mark_first_member(marks, after);
+    if (after && after->kind->type == &pod_owner_type)
+        mark_first_member(marks, after->namespace,
+                          implied_group_name(marks->store->scratch, after->uid));
+}
+
+/* Returns the ReplicaSet or StatefulSet that `owner` names, or NULL. */
+static const struct pod_owner_record *find_set(const struct store *store, const char *namespace,
+                                               const struct controller *owner)
+{
+    const struct kind *kind = owner->name ? kind_find(owner->api_version, owner->kind) : NULL;
+    const struct pod_owner_record *set = kind && kind->type == &pod_owner_type
+                                             ? record_find(store, kind->id, namespace, owner->name)
+                                             : NULL;
+
+    return set && uids_agree(set->record.uid, owner->uid) ? set : NULL;
+}
+
+static bool has_live_owner(const struct store *store, const struct pod_record *pod)
+{
+    const struct pod_owner_record *set = find_set(store, pod->record.namespace, &pod->controller);
+
+    return set && !set->record.gone_by;
 }
 
 /* Returns the notes on the pod's controller. Sets `*awaited` if they may be yet to come. */
@@ -123,7 +153,7 @@ static void order_group(struct orders *orders, const struct pod_record *pod,
     };
     struct object_ref ref = {.kind = &kinds[KIND_VOLCANO_GROUP],
                              .namespace = pod->record.namespace,
-                             .name = pod->implied_group};
+                             .name = pod->group->link.name};
     struct json *metadata = json_of_pairs(arena, "name", ref.name, NULL);
     struct json *group = json_of_pairs(arena, "apiVersion", "scheduling.volcano.sh/v1beta1", "kind",
                                        ref.kind->name, NULL);
@@ -153,31 +183,38 @@ static void order_annotation(struct orders *orders, const struct pod_record *pod
                json_pack(arena, json_with(arena, NULL, "metadata", metadata)));
 }
 
+/* It may have been given the group's name already. */
+static bool is_in_implied_group(const struct pod_record *pod, struct arena *arena)
+{
+    const char *uid = pod->controller.name ? pod->controller.uid : pod->record.uid;
+
+    return pod->group && pod->group->link.dialect == &volcano_dialect &&
+           strcmp(pod->group->link.name, implied_group_name(arena, uid)) == 0;
+}
+
 static void reconcile(const struct view *view, struct orders *orders)
 {
     const struct pod_record *pod = record_find(view->store, KIND_POD, view->namespace, view->name);
 
-    if (!pod || !pod->group || pod->group->link.dialect != &volcano_dialect ||
-        (pod->implied_group && !pod_record_is_live(pod)))
+    if (!pod || !pod_record_is_live(pod) || !is_in_implied_group(pod, view->arena))
         return;
 
     bool awaited = false;
     struct notes of_owner = notes_of_owner(view->store, pod, &awaited);
     const struct group_record *group =
         record_find(view->store, KIND_VOLCANO_GROUP, view->namespace, pod->group->link.name);
-    const char *least = value_of(pod, &of_owner, NOTE_MIN_MEMBERS);
-    int minimum = number_in(least, 1, 1);
+    int minimum = number_in(value_of(pod, &of_owner, NOTE_MIN_MEMBERS), 1, 1);
 
-    if (!group && awaited && view->now < pod->record.created + OWNER_PATIENCE &&
-        pod->record.created <= view->now + OWNER_PATIENCE) {
+    /* The server's clock may be ahead, which must not lengthen the wait. */
+    if (!group && awaited && llabs(view->now - pod->record.created) < OWNER_PATIENCE) {
         orders_wake(orders, view->now + SECOND / 4);
         return;
     }
-    if (!group && pod->implied_group)
+    /* A group that goes with the pod's controller is not made again. */
+    if (!group && (pod->implied_group || has_live_owner(view->store, pod)))
         order_group(orders, pod, &of_owner, sizes(view->arena, pod, minimum));
     if (group && notes_find(&of_owner, NOTE_MIN_MEMBERS) && group->declaration.minimum != minimum &&
-        !group->declaration.subgroups.count &&
-        strcmp(group->record.name, implied_group_name(view->arena, pod->controller.uid)) == 0)
+        !group->declaration.subgroups.count)
         pod_group_order_spec(orders, &group->record, sizes(view->arena, pod, minimum));
     if (pod->implied_group)
         order_annotation(orders, pod);
@@ -188,4 +225,39 @@ const struct controller_type volcano_group_controller = {
     .system = TAKE_OVER_VOLCANO,
     .notice = notice,
     .reconcile = reconcile,
+};
+
+static void notice_idle(struct marks *marks, const struct record *before,
+                        const struct record *after)
+{
+    const struct record *record = after ? after : before;
+    const struct pod_record *pod = (const struct pod_record *)record;
+
+    if (is_implied(record))
+        marks->add(marks, record->namespace, record->name, NULL);
+    if (record->kind->type == &pod_owner_type)
+        marks->add(marks, record->namespace, implied_group_name(marks->store->scratch, record->uid),
+                   NULL);
+    if (!after && record->kind->id == KIND_POD && pod->spec.link.dialect == &volcano_dialect)
+        marks->add(marks, record->namespace, pod->spec.link.name, NULL);
+}
+
+/* Each rollout leaves a ReplicaSet behind, whose group would count in its Queue for good. */
+static void delete_if_idle(const struct view *view, struct orders *orders)
+{
+    const struct volcano_group *object =
+        record_find(view->store, KIND_VOLCANO_GROUP, view->namespace, view->name);
+    const struct group *group = find_group(view->store, view->namespace, view->name);
+    const struct pod_owner_record *owner =
+        object ? find_set(view->store, view->namespace, &object->implied_by) : NULL;
+
+    if (owner && owner->idle && !object->group.record.gone_by && (!group || !group->members.count))
+        orders_add(orders, ORDER_DELETE, record_ref(&object->group.record), NULL);
+}
+
+const struct controller_type volcano_idle_group_controller = {
+    .name = "Volcano PodGroups of idle controllers",
+    .system = TAKE_OVER_VOLCANO,
+    .notice = notice_idle,
+    .reconcile = delete_if_idle,
 };

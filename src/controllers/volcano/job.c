@@ -95,10 +95,18 @@ static void decide(struct pass *pass)
 }
 
 /* A message changes with every amount in it, so it is written only with a new reason. */
-static void explain(struct pass *pass)
+static void explain(struct pass *pass, const struct group_record *group)
 {
     enum reason waiting = pass->phase == PHASE_PENDING ? pass->progress.reason : REASON_NONE;
+    const char *reason = waiting == REASON_WAITING_FOR_PODS ? "" : reason_name(waiting);
+    const char *message = *reason && pass->progress.message ? pass->progress.message : "";
 
+    /* Its pods are missing because they are not to be made yet. */
+    if (waiting == REASON_WAITING_FOR_PODS && group &&
+        strcmp(group->status.phase, "Pending") == 0) {
+        reason = "NotAdmitted";
+        message = group->status.message;
+    }
     if (pass->invalid) {
         pass->reason = "Invalid";
         pass->message = pass->invalid;
@@ -107,12 +115,9 @@ static void explain(struct pass *pass)
         pass->message = pass->view->refusal;
         pass->remark =
             (struct remark){.warning = true, .reason = REASON_REFUSED, .message = pass->message};
-    } else if (waiting == REASON_NONE || waiting == REASON_WAITING_FOR_PODS) {
-        pass->reason = "";
-        pass->message = "";
-    } else if (strcmp(pass->reason, reason_name(waiting)) != 0) {
-        pass->reason = reason_name(waiting);
-        pass->message = pass->progress.message ? pass->progress.message : "";
+    } else if (strcmp(pass->reason, reason) != 0 || !*pass->message) {
+        pass->reason = reason;
+        pass->message = message;
     }
 }
 
@@ -147,7 +152,7 @@ static void keep_running(struct pass *pass)
 {
     const struct group_record *group = volcano_job_group(pass->view->store, pass->job);
 
-    explain(pass);
+    explain(pass, group);
 
     bool wrote = status_order(pass);
 

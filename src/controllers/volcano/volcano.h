@@ -9,5 +9,8 @@ extern const struct controller_type volcano_job_controller;
 /* Makes the groups of api/volcano/implied.h. Its keys are pods. */
 extern const struct controller_type volcano_group_controller;
 
+/* Deletes them once their controllers are scaled to zero. Its keys are PodGroups. */
+extern const struct controller_type volcano_idle_group_controller;
+
 /* Obeys the Commands that open and close Queues. Its keys are Queues. */
 extern const struct controller_type volcano_queue_command_controller;

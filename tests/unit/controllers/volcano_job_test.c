@@ -430,6 +430,45 @@ static void test_scaling(void **state)
     scene_destroy(scene);
 }
 
+static void test_a_job_has_no_pods_until_its_queue_lets_it_in(void **state)
+{
+    static const char queues[] = "queues.scheduling.volcano.sh";
+    struct scene *scene = volcano_scene(2);
+    struct arena *arena = scene->rig->world->arena;
+    const struct json *queue =
+        server_put(scene->rig->server, queues,
+                   tree_of(arena, "{'metadata':{'name':'q'},"
+                                  "'spec':{'capability':{'nvidia.com/gpu':1}}}"));
+
+    (void)state;
+    volcano_submit(scene, "'queue':'q'," TWO_WORKERS);
+    expect_summary(scene, "Pending/0");
+    assert_string_equal(job_field(scene, "status.state.reason"), "'NotAdmitted'");
+    assert_non_null(strstr(job_field(scene, "status.state.message"), "queue q"));
+    server_patch(scene->rig->server, queues, queue, tree_of(arena, "{'spec':{'capability':null}}"));
+    volcano_settle(scene);
+    expect_summary(scene, "Running/0" BOTH_RUN);
+    scene_destroy(scene);
+}
+
+static void test_a_job_that_volcano_was_running_is_left_as_it_is(void **state)
+{
+    struct scene *scene = volcano_scene(2);
+
+    (void)state;
+    volcano_submit(scene, "'plugins':{'svc':[]}," ON("*", "RestartJob") TWO_WORKERS);
+    live_destroy(scene->live);
+    scene_patch(scene, VOLCANO_JOBS, "j",
+                "{'status':{'controlledResources':{'muster.v1/sizes':null}}}");
+    buffer_clear(&scene->writes);
+    scene_start(scene);
+    wait_for(scene, MINUTE);
+    expect_summary(scene, "Running/0" BOTH_RUN);
+    assert_int_equal(count_occurrences(&scene->writes, "PATCH jobs.batch.volcano.sh/status"), 1);
+    assert_int_equal(count_occurrences(&scene->writes, " pods"), 0);
+    scene_destroy(scene);
+}
+
 static void test_an_invalid_job_fails_alone(void **state)
 {
     static const char *const rows[][2] = {
@@ -486,6 +525,8 @@ int main(void)
         cmocka_unit_test(test_commands),
         cmocka_unit_test(test_a_task_waits_for_those_that_it_depends_on),
         cmocka_unit_test(test_scaling),
+        cmocka_unit_test(test_a_job_has_no_pods_until_its_queue_lets_it_in),
+        cmocka_unit_test(test_a_job_that_volcano_was_running_is_left_as_it_is),
         cmocka_unit_test(test_an_invalid_job_fails_alone),
         cmocka_unit_test(test_a_refused_pod_is_reported_and_tried_again),
     };

@@ -210,6 +210,17 @@ static void test_the_pods_of_one_controller_get_one_group(void **state)
                 "{'metadata':{'annotations':{'scheduling.volcano.sh/group-min-member':'2'}}}");
     volcano_settle(scene);
     assert_int_equal(scene_count_bound(scene), 2);
+
+    /* Once its pods have gone it holds no room, and it goes when no more are wanted. */
+    server_remove(scene->rig->server, "pods", scene_get(scene, "pods", "s-0"));
+    server_remove(scene->rig->server, "pods", scene_get(scene, "pods", "s-1"));
+    scene_add_gang(scene, "next", 2, NO_OWNER);
+    volcano_settle(scene);
+    assert_int_equal(scene_count_bound(scene), 2);
+    assert_non_null(scene_get(scene, VOLCANO_POD_GROUPS, group));
+    scene_patch(scene, "replicasets.apps", "s", "{'spec':{'replicas':0}}");
+    volcano_settle(scene);
+    assert_null(scene_get(scene, VOLCANO_POD_GROUPS, group));
     scene_destroy(scene);
 }
 
