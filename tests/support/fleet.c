@@ -37,6 +37,8 @@ void fleet_destroy(struct fleet *fleet)
             cluster, ((const struct window *)map_value(map_first(&cluster->windows)))->name);
     map_clear(&fleet->records, NULL);
     map_clear(&fleet->figures, NULL);
+    map_clear(&cluster->queues, free);
+    map_clear(&cluster->flavors, free);
     list_free(&fleet->pods);
     arena_destroy(fleet->arena);
     cluster_destroy(cluster);

@@ -96,6 +96,29 @@ void fleet_delete(struct fleet *fleet, struct pod *pod);
 /* Removes a gang and its pods. */
 void fleet_delete_gang(struct fleet *fleet, struct gang *gang);
 
+/* Adds a gang of this priority that runs, with one pod of `gpus` on each of "n0 n1". */
+struct gang *fleet_resident(struct fleet *fleet, const char *name, int priority, int gpus,
+                            const char *nodes);
+
+/* As fleet_job(), with a priority. */
+struct gang *fleet_urgent(struct fleet *fleet, const char *name, int count, int gpus, int priority);
+
+/* Returns the facts of a queue whose GPUs have this quota; `parent` may be NULL. */
+struct queue_facts fleet_queue_facts(struct fleet *fleet, const char *name, const char *parent,
+                                     struct quota gpus);
+
+/* Adds or replaces a queue, under its name. */
+void fleet_queue(struct fleet *fleet, struct queue_facts facts);
+
+/* Puts a gang in a queue, and returns it. */
+struct gang *fleet_enqueue(struct fleet *fleet, struct gang *gang, const char *queue);
+
+/* Has a pod report a checkpoint at this time. */
+void fleet_checkpoint(struct fleet *fleet, struct pod *pod, int64_t time);
+
+/* Removes each pod that is terminating, and with `remade` adds an unbound one in its place. */
+void fleet_reap(struct fleet *fleet, bool remade);
+
 /* Replaces the engine with one that knows only the saved records. */
 void fleet_restart(struct fleet *fleet);
 
@@ -114,6 +137,10 @@ const char *fleet_after(struct fleet *fleet, int64_t duration);
 
 /* Returns the nodes that a gang's pods have, or have room on, by rank: "n0 n0 n1"; "" for none. */
 const char *fleet_nodes_of(struct fleet *fleet, const struct gang *gang);
+
+/* Returns `part` if the gang's explanation holds it, and else the explanation: for an assertion
+ * that shows what was said when it fails. */
+const char *fleet_says(struct fleet *fleet, struct gang *gang, const char *part);
 
 /* Returns "Decision Reason: message" for a gang. */
 const char *fleet_explain(struct fleet *fleet, struct gang *gang);

@@ -1,4 +1,6 @@
 /* The fleet's driver: it runs rounds, and tells what they asked for. */
+#include <string.h>
+
 #include "base/arena.h"
 #include "base/timestamp.h"
 #include "model/ledger.h"
@@ -146,4 +148,11 @@ const char *fleet_explain(struct fleet *fleet, struct gang *gang)
 
     return arena_printf(fleet->arena, "%s%s%s: %s", decision_name(said.decision),
                         said.reason ? " " : "", reason_name(said.reason), said.message);
+}
+
+const char *fleet_says(struct fleet *fleet, struct gang *gang, const char *part)
+{
+    const char *said = fleet_explain(fleet, gang);
+
+    return strstr(said, part) ? part : said;
 }

@@ -68,6 +68,12 @@ static void preempt(struct toll *toll, const struct hunter *hunter, struct clear
     struct list victims = {0};
     struct list chosen = {0};
 
+    if (hunter->has_claim) { /* As a rule, its victims are on their way out already. */
+        clearing->choice = choose_if(engine, &way->demand);
+        clearing->found = clearing->choice.answer.verdict == VERDICT_FITS;
+        if (clearing->found)
+            return;
+    }
     if (hunter->is_first &&
         (way_wants_room(way) || hunter->has_claim || hunter->life == engine->promise.holder))
         rights_to_fillers(toll, hunter->life, &victims);
@@ -77,7 +83,7 @@ static void preempt(struct toll *toll, const struct hunter *hunter, struct clear
     rights_to_preempt(toll, hunter->life, way, &victims);
     if (fillers > 0)
         drop_doubles(hunter->life, &victims, fillers);
-    if ((victims.count > 0 || hunter->has_claim) &&
+    if (victims.count > 0 &&
         hunt_cheapest(toll, &way->demand, way->choice.lack.kind != LACK_NONE, &victims, &chosen)) {
         size_t mark = ledger_mark(engine->cluster->ledger);
 

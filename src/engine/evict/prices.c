@@ -11,9 +11,10 @@
 #include "model/ledger.h"
 #include "model/topology.h"
 
-/* A GPU and a pod, in GPU-milliseconds: so little that they only break ties. */
+/* A GPU, a pod and a rank, in GPU-milliseconds: so little that they only break ties. */
 #define GPU_PRICE 1e-3
 #define POD_PRICE 1e-6
+#define RANK_PRICE 1e-11
 
 /* One hold of a victim. Those on a node are chained, the cheapest room first. */
 struct tenancy {
@@ -82,8 +83,8 @@ static size_t add_tenancies(struct market *market, struct victim *victim, enum p
 {
     const struct loss *loss = &victim->loss;
     struct tenancy *all = arena_alloc(market->engine->scratch, victim->hold_count, sizeof(*all));
-    double price =
-        (double)loss->work + (double)loss->gpus * GPU_PRICE + (double)loss->pods * POD_PRICE;
+    double price = (double)loss->work + (double)loss->gpus * GPU_PRICE +
+                   (double)loss->pods * POD_PRICE + victim->rank * RANK_PRICE;
 
     if (pricing == PRICING_BY_COUNT)
         price = 1;

@@ -164,7 +164,7 @@ static void add_part(struct engine *engine, struct flock *flock, struct list par
     for (size_t i = 0; i < part.count; i++)
         add_pod(victim, part.items[i]);
     victim->role_spare = spare_of_role(&life->gang->facts, role_spares, first);
-    victim->rank = (int)victims->count;
+    victim->rank = ++flock->parts;
     if (first->doomed && !life->notice.is_whole)
         victim->tier = TIER_FIRST;
 }

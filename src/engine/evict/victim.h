@@ -36,6 +36,7 @@ struct flock {
     struct life *life;
     struct warrant warrant;
     int spare; /* How many more pods it can lose and go on. */
+    int parts; /* How many of its victims are not the whole. */
     int taken; /* How many of its victims are. */
 };
 

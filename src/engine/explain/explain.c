@@ -76,7 +76,8 @@ static enum reason write_wait(struct buffer *out, struct engine *engine, const s
     struct obstacle obstacle = demand.obstacle;
     bool is_guess = demand.is_outline && life->gang->facts.outline.guessed;
 
-    if (demand.is_outline && berth_is_granted(engine, life))
+    if (life->berth.is_listed && berth_is_granted(engine, life) &&
+        (demand.is_outline || obstacle.reason == REASON_WAITING_FOR_PODS))
         return write_grant(out, engine, life, roster);
     if (is_guess) {
         buffer_printf(out, "it has %d of the %d pods that it needs, and is not let in yet: ",
