@@ -45,11 +45,13 @@ static void test_what_is_not_honoured_is_reported(void **state)
     struct arena *arena = arena_create();
     struct config config =
         parsed(arena, "taintHeldNodes: false\npreemption: {victims: none}\n"
-                      "gangs: {queues: [a], defaults: {checkpoint-grace: 2h, spread: rack}}\n");
+                      "gangs: {allGpuJobs: true, defaults: {last-checkpoint: '', spread: rack}}\n");
 
     (void)state;
     assert_int_equal(config.warning_count, 1);
-    assert_string_equal(config.warnings[0], "gangs.queues is not honoured, and has no effect");
+    assert_string_equal(config.warnings[0],
+                        "gangs.defaults.last-checkpoint is not honoured, and has no effect");
+    assert_true(config.all_gpu_jobs);
     assert_int_equal(config.settings.preemption.victims, VICTIMS_NONE);
     arena_destroy(arena);
 }

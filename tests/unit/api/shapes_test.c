@@ -69,9 +69,8 @@ static void test_requests(void **state)
             "containers: [{" CPU("1") "}], initContainers: [{" CPU("3") "}, {" SIDECAR
                                                                         ", " CPU("1") "}]",
             "cpu=3000 pods=1"),
-        ROW("pod-level requests replace only CPU and memory",
-            "containers: [{" CPU("1") "}], resources: {requests: {cpu: 8, a.io/b: 1}}",
-            "cpu=8000 pods=1"),
+        ROW("pod-level requests replace those of the containers",
+            "containers: [{" CPU("1") "}], resources: {requests: {cpu: 8}}", "cpu=8000 pods=1"),
         ROW("pod-level limits fill in what no container asks for",
             "containers: [{" CPU("1") "}], resources: {limits: {cpu: 8, memory: 1Ki}}",
             "cpu=1000 memory=1024 pods=1"),
@@ -103,7 +102,7 @@ static void test_requests(void **state)
             "resources.nvidia.com/gpu: expected only requests, limits and claims"),
         ROW("containers as a mapping", "containers: {name: a}",
             "spec.containers: expected a list, not a mapping"),
-        ROW("no containers", "container: []", "spec: containers is missing"),
+        ROW("no containers", "restartPolicy: Never", "spec: containers is missing"),
     };
 
     (void)state;

@@ -36,8 +36,14 @@ static void check_rows(make_patch *make, unsigned take_over, const struct row *r
 {
     for (const struct row *row = rows; row < rows + count; row++) {
         struct stock stock = stock_open(STORE_LIVE);
-        struct standing standing = {!row->reason, row->reason, "why", "{\"within\":\"rack\"}",
-                                    STOCK_NOW};
+        struct standing standing = {
+            .placed = !row->reason,
+            .let_in = row->reason != REASON_INVALID,
+            .reason = row->reason,
+            .message = "why",
+            .placement = "{\"within\":\"rack\"}",
+            .now = STOCK_NOW,
+        };
         struct patch patch = {.body = "no patch"};
 
         store_serve(stock.store, (const char *[]){"muster"}, 1, take_over);
