@@ -221,8 +221,7 @@ static void check_default(struct config_reader *reader, const struct json *one, 
         fields_fail(fields, one,
                     "unknown key; expected an annotation's name without " NOTE_PREFIX
                     ", such as topology-preferred");
-    else if (note.meaning == NOTE_MIN_MEMBERS || note.meaning == NOTE_WINDOW ||
-             note.meaning == NOTE_UNSUPPORTED)
+    else if (note.meaning == NOTE_MIN_MEMBERS || note.meaning == NOTE_WINDOW)
         fields_fail(fields, one, "this annotation cannot have a default");
     else if (*value && note_parse(&note, &number, &err) < 0)
         fields_fail(fields, one, "%s", err.message);

@@ -54,7 +54,6 @@ enum meaning {
     NOTE_HONOURED_COUNT,
 
     NOTE_NEGLECTED = NOTE_HONOURED_COUNT, /* Known and not honoured; the gang runs without it. */
-    NOTE_UNSUPPORTED, /* Known and not honoured; without it the gang would be misplaced. */
     NOTE_UNKNOWN,
 };
 

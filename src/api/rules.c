@@ -64,10 +64,7 @@ static void report_unhonoured(struct findings *findings, const struct note *note
     if (!*note->value)
         return;
     check(findings, note, source);
-    if (note->meaning == NOTE_UNSUPPORTED)
-        findings_refuse(findings, "%s%s is \"%.100s\", which Muster does not support", note->key,
-                        places[source], note->value);
-    else if (note->meaning == NOTE_UNKNOWN && strstr(note->key, NOTE_PREFIX) != note->key)
+    if (note->meaning == NOTE_UNKNOWN && strstr(note->key, NOTE_PREFIX) != note->key)
         findings_warn(findings, "%.100s is not a field that Muster knows", note->key);
     else
         findings_warn(findings, "%.100s%s %s", note->key, places[source],

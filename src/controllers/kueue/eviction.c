@@ -40,7 +40,7 @@ static const struct ground {
                                 "Preempted"},
     [GROUND_REQUEUE] = {"Requeue", "EvictedDueToRequeued", NULL, "Requeued"},
     [GROUND_ROLLBACK] = {"Rollback", "EvictedDueToPodsReadyTimeout", NULL, "BackoffFinished"},
-    [GROUND_DRAIN] = {"Drain", "EvictedDueToClusterQueueStopped", NULL, "ClusterQueueRestarted"},
+    [GROUND_DRAIN] = {NULL, "EvictedDueToClusterQueueStopped", NULL, "ClusterQueueRestarted"},
     [GROUND_DEACTIVATED] = {"TimeLimit", "EvictedDueToDeactivated", NULL, "Reactivated", true},
     [GROUND_LOCAL_DRAIN] = {NULL, "EvictedDueToLocalQueueStopped", NULL, "LocalQueueRestarted",
                             true},
@@ -128,7 +128,13 @@ static struct charge find_charge(const struct dossier *dossier)
         return charge_of_check(dossier, find_check(dossier, "Retry"), GROUND_CHECK);
     if (local_stop(dossier) == STOP_DRAIN)
         return (struct charge){&grounds[GROUND_LOCAL_DRAIN], "The LocalQueue is stopped"};
-    return charge_of_engine(dossier);
+
+    const struct pool_record *pool = dossier_pool(dossier);
+    struct charge charge = charge_of_engine(dossier);
+
+    if (charge.ground && pool && pool->facts.state == QUEUE_DRAINING)
+        return (struct charge){&grounds[GROUND_DRAIN], "The ClusterQueue is stopped"};
+    return charge;
 }
 
 /* A check that says Retry may also say when. */

@@ -403,6 +403,28 @@ static void test_what_the_real_kueue_started_is_adopted_undisturbed(void **state
     scene_destroy(scene);
 }
 
+/* Its node has the labels of the first flavor too, so only its Workload says which it has. */
+static void test_an_admitted_workload_is_carried_on_as_it_is(void **state)
+{
+    struct scene *scene = running_scene(FLAVORS("spot"), "");
+    struct server *server = scene->rig->server;
+    const struct map *records = &server_collection(server, "configmaps")->objects;
+
+    (void)state;
+    while (map_first(records))
+        server_remove(server, "configmaps",
+                      ((const struct change *)map_value(map_first(records)))->after);
+    queued_add_queue(scene, "q", 2, FLAVORS("any", "spot"), "");
+    queued_add_job(scene, "b", "q", 2);
+    scene = queued_restart(scene);
+    queued_play(scene, 6 * A_WHILE);
+    expect_part("the other flavor", workload_text(scene, "b", "status.admission"), ":'any'");
+    assert_int_equal(scene_count_bound(scene), 4);
+    assert_null(strstr(buffer_text(&scene->writes), " job-a-"));
+    assert_null(strstr(buffer_text(&scene->writes), JOBS " a\n"));
+    scene_destroy(scene);
+}
+
 static void count_write(void *context, const struct change *change)
 {
     *(int *)context -= change->cause && !strstr(change->resource, "leases") &&
@@ -511,6 +533,7 @@ int main(void)
         cmocka_unit_test(test_a_job_whose_pods_never_come_goes_back_in_line),
         cmocka_unit_test(test_a_group_of_pods_is_let_through_together),
         cmocka_unit_test(test_what_the_real_kueue_started_is_adopted_undisturbed),
+        cmocka_unit_test(test_an_admitted_workload_is_carried_on_as_it_is),
         cmocka_unit_test(test_a_crash_after_any_write_changes_nothing),
         cmocka_unit_test(test_an_arrival_costs_the_same_behind_ten_thousand_and_idling_nothing),
     };
