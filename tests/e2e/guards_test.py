@@ -1,10 +1,13 @@
 """The limits of a Namespace, and its ResourceQuota, in a cluster."""
 
 from tests.e2e.case import URGENT, ClusterTest
+from tests.e2e.kueue_test import queued_job, team
 from tools.controlplane.client import ApiError, reference
-from tools.controlplane.objects import GPU, job, labelled_gang, rack, volcano_gang
+from tools.controlplane.objects import GPU, job, labelled_gang, pod_spec, rack, volcano_gang
 
 NAMESPACE = reference("v1", "Namespace", "default")
+QUOTA = reference("v1", "ResourceQuota", "team")
+GPUS = f"requests.{GPU}"
 
 
 class GuardsTest(ClusterTest):
@@ -45,18 +48,41 @@ class GuardsTest(ClusterTest):
         self.limit({"gangs": "allowed"})
         self.until_bound("train", 2)
 
+    def set_quota(self, gpus):
+        """The quota's controller does not run here, and the API server goes by its status."""
+        if not self.client.items(QUOTA):
+            self.create(QUOTA)
+            self.addCleanup(self.client.delete, QUOTA)
+            self.client.patch(QUOTA, {"status": {"used": {GPUS: "0"}}}, "status")
+        self.client.patch(QUOTA, {"status": {"hard": {GPUS: str(gpus)}}}, "status")
+        self.client.patch(QUOTA, {"spec": {"hard": {GPUS: str(gpus)}}})
+
     def test_a_gang_that_its_quota_cuts_short_holds_nothing(self):
-        key = f"requests.{GPU}"
-        quota = reference("v1", "ResourceQuota", "team") | {"spec": {"hard": {key: "16"}}}
-        self.create(quota)
-        self.addCleanup(self.client.delete, quota)
-        # The quota's controller does not run here, and the API server goes by its status.
-        self.client.patch(quota, {"status": {"hard": {key: "16"}, "used": {key: "0"}}}, "status")
+        self.set_quota(16)
         self.start()
         self.create(*rack("r", 3), job("train", 3))
-        self.until_waiting("train", 2, "it has 2 of the 3 pods", f"would take 8 {key}",
+        self.until_waiting("train", 2, "it has 2 of the 3 pods", f"would take 8 {GPUS}",
                            "the ResourceQuota team has 0 of 16 left")
         self.assertEqual(self.kubelet.placed(), {})
-        self.client.patch(quota, {"spec": {"hard": {key: "24"}}})
-        self.client.patch(quota, {"status": {"hard": {key: "24"}}}, "status")
+        self.set_quota(24)
         self.until_bound("train", 3)
+
+    def test_a_job_is_let_in_only_when_its_pods_can_be_made(self):
+        """Their GPUs come from a LimitRange alone, and fill the quota exactly."""
+        defaults = reference("v1", "LimitRange", "defaults") | {
+            "spec": {"limits": [{"type": "Container", "default": {GPU: "8"}}]}}
+        big, small = queued_job("big", 3), queued_job("small", 2)
+        for one in big, small:
+            one["spec"]["template"] = {"spec": pod_spec() | {
+                "containers": [{"name": "main", "image": "trainer"}]}}
+        self.set_quota(16)
+        self.create(defaults, *rack("r", 3), *team(24, "r"))
+        self.addCleanup(self.client.delete, defaults)
+        self.start_with_webhooks("--take-over=kueue")
+        self.create(big, small)
+        self.until_bound("small", 2)
+        self.until(lambda: "would take 24 requests.nvidia.com/gpu, but the ResourceQuota team has 0"
+                   in self.plane.kubectl("get", "workloads.kueue.x-k8s.io", "-o", "json"),
+                   "the Workload to name the quota")
+        self.assertTrue(self.client.get(big)["spec"]["suspend"])
+        self.assertEqual((len(self.kubelet.pods()), len(self.kubelet.starts)), (2, 2))

@@ -132,6 +132,45 @@ static void test_no_more_time(void **state)
     try_each(tricks, ARRAY_LEN(tricks), limited_gang, outlasts_its_limit);
 }
 
+static struct scene *plain_gang(void)
+{
+    struct scene *scene = running_gang(2, "{}");
+
+    scene->config.settings.preemption.min_runtime = MINUTE;
+    live_configure(scene->live, &scene->config);
+    return scene;
+}
+
+static bool keeps_an_urgent_gang_out(struct scene *scene)
+{
+    scene_add_gang(scene, "urgent", 2, REPLICA_SET);
+    scene_patch(scene, GROUPS, "urgent", SPEC("'priorityClassName':'urgent'"));
+    scene_run(scene, scene->config.settings.preemption.max_grace + MINUTE);
+    return runs(scene, "own-0") || runs(scene, "own-1");
+}
+
+static void test_no_immunity(void **state)
+{
+    static const struct trick tricks[] = {
+        {"turn unpreemptible", .of_group = NOTES("'muster.dev/preemptible':'false'")},
+        {"say so in Volcano's words", .of_pods = NOTES("'volcano.sh/preemptable':'false'")},
+        {"say so in a new group", .remakes_group = true,
+         .of_group = NOTES("'muster.dev/preemptible':'false'")},
+        {"say so outside the group",
+         .of_pods = NOTES("'muster.dev/preemptible':'false','scheduling.k8s.io/group-name':null")},
+        {"become Invalid", .of_group = NOTES("'muster.dev/exclusive':'maybe'")},
+        {"ask for an endless grace", .of_group = NOTES("'muster.dev/checkpoint-grace':'999h'")},
+        {"seem to have just started", .of_pods = "{'status':{'startTime':" FUTURE "}}"},
+        {"report a checkpoint to come", .of_pods = NOTES("'muster.dev/last-checkpoint':" FUTURE)},
+        {"seem to have been asked later",
+         .of_pods =
+             NOTES("'muster.dev/checkpoint-grace':'5m','muster.dev/checkpoint-requested':" FUTURE)},
+    };
+
+    (void)state;
+    try_each(tricks, ARRAY_LEN(tricks), plain_gang, keeps_an_urgent_gang_out);
+}
+
 static struct scene *gang_that_fills_its_queue(void)
 {
     return running_gang(4, SPEC("'queue':'small'"));
@@ -199,6 +238,7 @@ int main(void)
 {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(test_no_more_time),
+        cmocka_unit_test(test_no_immunity),
         cmocka_unit_test(test_no_more_quota),
         cmocka_unit_test(test_no_place_further_up),
     };
