@@ -6,6 +6,7 @@
 
 #include "api/devices/allocation.h"
 #include "base/arena.h"
+#include "base/log.h"
 #include "base/timestamp.h"
 #include "live/objects.h"
 #include "live/permits.h"
@@ -25,7 +26,9 @@ struct allotment {
     const char *key;
     struct list members; /* Each a `struct member` that has the claim. */
     struct write write;
-    const char *sent; /* The version that the last patch was for, or NULL. */
+    const char *sent;   /* The version that the last patch was for, or NULL. */
+    bool is_protecting; /* That patch adds the finalizer. */
+    bool goes_unprotected;
     bool settled;
 };
 
@@ -57,7 +60,8 @@ static struct claim_step next_step(const struct allotment *allotment, struct are
     /* If a pod has lost its room, the engine is about to cancel. */
     if (pods.count < allotment->members.count || releases_cover(term->releases, allotment->key))
         return (struct claim_step){.need = CLAIM_NEEDS_TIME};
-    return claim_next_step(term->replica.store, arena, allotment->key, &pods);
+    return claim_next_step(term->replica.store, arena, allotment->key, &pods,
+                           !allotment->goes_unprotected);
 }
 
 static bool compose(void *context, struct arena *arena, struct request *request)
@@ -69,8 +73,19 @@ static bool compose(void *context, struct arena *arena, struct request *request)
     if (step.need != CLAIM_NEEDS_PATCH)
         return false;
     allotment->sent = arena_strdup(allotment->allocating->permit->arena, step.claim.version);
+    allotment->is_protecting = !step.subresource;
     *request = claim_step_request(&step);
     return true;
+}
+
+/* The server keeps a claim's opaque parameters byte for byte, but writes them anew to apply any
+ * patch. If they had spaces, it then finds that the spec has changed. Only the status is left. */
+static void go_unprotected(struct allotment *allotment)
+{
+    allotment->goes_unprotected = true;
+    log_write(allotment->allocating->permit->term->replica.log, LOG_WARNING,
+              "a device claim takes no finalizer, so nothing stops its deletion while it is in use",
+              "claim", allotment->key, NULL);
 }
 
 static void on_reply(void *context, const struct reply *reply)
@@ -82,7 +97,9 @@ static void on_reply(void *context, const struct reply *reply)
 
     if (reply->outcome == REPLY_DONE || stale)
         return;
-    if (!reply->transient) {
+    if (reply->status == STATUS_INVALID && allotment->is_protecting) {
+        go_unprotected(allotment);
+    } else if (!reply->transient) {
         permit_refuse(permit, NULL, reply->message);
         return;
     }

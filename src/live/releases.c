@@ -54,9 +54,7 @@ void releases_destroy(struct releases *releases)
 
 struct request claim_step_request(const struct claim_step *step)
 {
-    enum request_verb verb = step->subresource ? REQUEST_MERGE_PATCH : REQUEST_STRATEGIC_PATCH;
-
-    return ref_request(&step->claim, verb, step->subresource, step->body);
+    return ref_request(&step->claim, REQUEST_MERGE_PATCH, step->subresource, step->body);
 }
 
 static bool compose(void *context, struct arena *arena, struct request *request)

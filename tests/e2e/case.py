@@ -35,6 +35,8 @@ CLEARED = [reference(*kind) for kind in [
     ("muster.dev/v1alpha1", "Reservation"),
     ("v1", "Pod"), ("v1", "Node"), ("v1", "Event"), ("coordination.k8s.io/v1", "Lease"),
     ("v1", "PersistentVolumeClaim"), ("v1", "PersistentVolume"),
+    ("resource.k8s.io/v1", "ResourceClaim"), ("resource.k8s.io/v1", "ResourceClaimTemplate"),
+    ("resource.k8s.io/v1", "ResourceSlice"), ("resource.k8s.io/v1", "DeviceClass"),
     ("storage.k8s.io/v1", "StorageClass"), ("storage.k8s.io/v1", "CSINode"),
 ]]
 

@@ -15,7 +15,7 @@ from tools.controlplane.workspace import Process, Workspace, wait_for
 CONTROLLERS = (
     "job", "replicaset", "deployment", "statefulset", "garbage-collector", "disruption",
     "persistentvolume-binder", "persistentvolume-protection", "persistentvolumeclaim-protection",
-    "ephemeral-volume",
+    "ephemeral-volume", "resourceclaim",
 )
 # Only Muster's own requests are audited. A watch is logged when it begins.
 AUDIT_POLICY = {

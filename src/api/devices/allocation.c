@@ -62,16 +62,18 @@ static struct claim_step finish_patch(struct json_writer *json, struct arena *ar
     };
 }
 
-static struct claim_step protect(struct arena *arena, const struct record *claim)
+static struct claim_step protect(struct arena *arena, const struct device_claim_record *claim)
 {
     struct buffer body = {0};
     struct json_writer json = {.out = &body};
 
-    open_patch(&json, claim);
+    open_patch(&json, &claim->record);
     json_open_array(&json, "finalizers");
+    for (size_t i = 0; i < claim->finalizers.count; i++)
+        json_write_string(&json, NULL, claim->finalizers.items[i]);
     json_write_string(&json, NULL, FINALIZER_CLAIM);
     json_close_array(&json);
-    return finish_patch(&json, arena, claim, NULL);
+    return finish_patch(&json, arena, &claim->record, NULL);
 }
 
 static const struct option_wish *wish_of(const struct award *award, const struct granted *item)
@@ -277,7 +279,7 @@ static bool find_award(const struct store *store, const struct pod *pod, struct 
 }
 
 struct claim_step claim_next_step(const struct store *store, struct arena *arena, const char *key,
-                                  const struct list *pods)
+                                  const struct list *pods, bool protects)
 {
     struct award award = {.claim = find_claim(store, key)};
     const struct device_claim_record *claim = award.claim;
@@ -288,8 +290,9 @@ struct claim_step claim_next_step(const struct store *store, struct arena *arena
         return step_of_allocated(store, arena, claim, pods);
     if (!find_award(store, pods->items[0], &award))
         return (struct claim_step){.need = CLAIM_NEEDS_TIME};
-    return claim->is_protected ? reserve(store, arena, &award, pods)
-                               : protect(arena, &claim->record);
+    if (protects && !claim->is_protected)
+        return protect(arena, claim);
+    return reserve(store, arena, &award, pods);
 }
 
 static bool is_given_up(const struct store *store, const struct device_claim_record *claim,
@@ -300,7 +303,7 @@ static bool is_given_up(const struct store *store, const struct device_claim_rec
     return pod && pod->served && !pod->node && !(pod->pod && pod->pod->hold);
 }
 
-/* A claim without the finalizer was allocated by something else, which may free it. */
+/* What something else has allocated, without the finalizer, is for that to free. */
 static struct claim_step release(const struct store *store, struct arena *arena,
                                  const struct device_claim_record *claim, bool is_last)
 {
@@ -308,7 +311,7 @@ static struct claim_step release(const struct store *store, struct arena *arena,
     struct json_writer json = {.out = &body};
 
     open_status(&json, &claim->record);
-    if (is_last && claim->is_protected) {
+    if (is_last && (claim->is_protected || claim->is_ours)) {
         json_write_string(&json, "allocation", NULL);
         json_write_string(&json, "devices", NULL);
     }
@@ -323,13 +326,13 @@ static struct claim_step release(const struct store *store, struct arena *arena,
 
 void claims_list_releases(const struct store *store, struct arena *arena, struct list *steps)
 {
-    for (struct map_entry *at = map_first(&store->devices.promised); at; at = map_next(at)) {
+    for (struct map_entry *at = map_first(&store->devices.suspects); at; at = map_next(at)) {
         const struct device_claim_record *claim = map_value(at);
         size_t count = 0;
 
         for (size_t i = 0; i < claim->consumer_count; i++)
             count += is_given_up(store, claim, &claim->consumers[i]);
-        if (count == 0)
+        if (count == 0 && !claim_is_left_to_muster(claim))
             continue;
 
         struct claim_step step = release(store, arena, claim, count == claim->consumer_count);

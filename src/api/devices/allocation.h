@@ -21,20 +21,20 @@ struct claim_step {
     enum claim_need need;
     const char *why; /* Of CLAIM_NEEDS_ANOTHER_TRY. */
 
-    /* The patch. `claim` borrows from the store. */
+    /* The merge patch. `claim` borrows from the store. */
     struct object_ref claim;
-    const char *subresource; /* With one it is a merge patch, and else a strategic one. */
+    const char *subresource; /* NULL in the patch that adds the finalizer. */
     const char *body;
 };
 
 /* Returns what must happen next for `pods`, which have room held, to have the claim with this key.
- * Its texts live in `arena`. */
+ * Unless it `protects`, the finalizer is left out. Its texts live in `arena`. */
 struct claim_step claim_next_step(const struct store *store, struct arena *arena, const char *key,
-                                  const struct list *pods);
+                                  const struct list *pods, bool protects);
 
 /* Adds to `steps`, in `arena`, a patch for each claim that is reserved for a pod which is Muster's
  * to place and has no room held. It takes such pods off, and frees the devices if no other is left.
- * The store must be synced. */
+ * So it does for a claim that was allocated without the finalizer. The store must be synced. */
 void claims_list_releases(const struct store *store, struct arena *arena, struct list *steps);
 
 /* Returns the resourceVersion of the claim with this key, or NULL if there is none. */

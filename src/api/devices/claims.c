@@ -69,12 +69,24 @@ static void read_consumers(const struct reading *reading, struct device_claim_re
     }
 }
 
-static bool has_finalizer(const struct reading *reading)
+static void read_finalizers(const struct reading *reading, struct device_claim_record *claim)
 {
+    struct parts parts = parts_in(reading, claim->record.arena);
     const struct json *array = field_array(reading->fields, reading->metadata, "finalizers");
 
-    for (const struct json *one = json_first(array); one; one = json_next(one)) {
-        if (strcmp(value_text(reading->fields, one), FINALIZER_CLAIM) == 0)
+    claim->finalizers = (struct texts){texts_read(&parts, array), json_count(array)};
+    for (size_t i = 0; i < claim->finalizers.count; i++)
+        claim->is_protected |= strcmp(claim->finalizers.items[i], FINALIZER_CLAIM) == 0;
+}
+
+/* The API server names a writer after its user agent. */
+static bool is_allocated_by_muster(const struct reading *reading)
+{
+    const struct json *one = json_first(json_get(reading->metadata, "managedFields"));
+
+    for (; one; one = json_next(one)) {
+        if (text_compare(json_string(json_get(one, "manager")), "muster") == 0 &&
+            json_at(one, "fieldsV1.f:status.f:allocation"))
             return true;
     }
     return false;
@@ -91,11 +103,12 @@ static bool read_claim(const struct reading *reading)
                                                       claim->record.namespace, claim->record.name));
     claim->wishes = wishes_read(reading, reading->spec);
     claim->controller = reading_controller(reading);
-    claim->is_protected = has_finalizer(reading);
+    claim->is_ours = allocation && is_allocated_by_muster(reading);
     claim->allocated = allocation != NULL;
     claim->reach = read_reach(reading, field_object(fields, allocation, "nodeSelector"));
     read_results(reading, field_objects(fields, devices, "results"), claim);
     read_consumers(reading, claim);
+    read_finalizers(reading, claim);
     return true;
 }
 
@@ -125,7 +138,7 @@ static void forget_claim(struct store *store, struct record *record)
 
     count_devices(store, claim, false);
     strings_drop(claim->census.payer);
-    map_remove(&store->devices.promised, claim->key);
+    map_remove(&store->devices.suspects, claim->key);
 }
 
 const struct record_type device_claim_type = {
@@ -138,6 +151,11 @@ const struct record_type device_template_type = {
     .size = sizeof(struct device_claim_record),
     .read = read_template,
 };
+
+bool claim_is_left_to_muster(const struct device_claim_record *claim)
+{
+    return claim->is_ours && !claim->is_protected && claim->consumer_count == 0;
+}
 
 bool consumer_is_pod(const struct consumer *consumer)
 {
@@ -202,14 +220,16 @@ static bool is_stray(const struct store *store, const struct device_claim_record
     return !is_deserted && !(payer && payer->node);
 }
 
-static void note_promise(struct store *store, struct device_claim_record *claim)
+static void note_if_suspect(struct store *store, struct device_claim_record *claim)
 {
-    map_remove(&store->devices.promised, claim->key);
+    map_remove(&store->devices.suspects, claim->key);
+    if (claim_is_left_to_muster(claim))
+        map_put(&store->devices.suspects, claim->key, claim);
     for (size_t i = 0; i < claim->consumer_count; i++) {
         const struct pod_record *pod = consumer_pod(store, claim, &claim->consumers[i]);
 
         if (pod && !pod->node)
-            map_put(&store->devices.promised, claim->key, claim);
+            map_put(&store->devices.suspects, claim->key, claim);
     }
 }
 
@@ -229,7 +249,7 @@ static void take_census(struct store *store, struct device_claim_record *claim)
     claim->listed = false;
     claim->stand_in = NULL;
     count_devices(store, claim, true);
-    note_promise(store, claim);
+    note_if_suspect(store, claim);
 }
 
 static void list_claim(struct list *claims, struct device_claim_record *claim)

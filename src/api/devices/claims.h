@@ -27,7 +27,9 @@ struct device_claim_record {
     const char *key; /* "NAMESPACE/NAME". Interned. */
     struct wishes wishes;
     struct controller controller;
-    bool is_protected; /* It has FINALIZER_CLAIM. */
+    struct texts finalizers;
+    bool is_protected; /* FINALIZER_CLAIM is among them. */
+    bool is_ours;      /* Muster wrote its allocation. */
     bool allocated;
     struct texts devices;           /* Their ids. */
     const char *const *options;     /* By device, the name of the option that it is for. */
@@ -51,3 +53,6 @@ const struct pod_record *consumer_pod(const struct store *store,
 
 /* Returns whether a consumer is a pod. */
 bool consumer_is_pod(const struct consumer *consumer);
+
+/* Returns whether nobody has the claim any more, and Kubernetes will not free it. */
+bool claim_is_left_to_muster(const struct device_claim_record *claim);

@@ -14,7 +14,7 @@ struct store;
 /* The store's. Zeroed, it is empty, as it is again when every record has gone. */
 struct device_records {
     uint64_t sieve_revision; /* The cluster's, as of the last sync. */
-    struct map promised;     /* The claims that are reserved for a pod which is not bound. */
+    struct map suspects;     /* The claims that Muster may have to release. */
 };
 
 extern const struct record_type device_class_type;

@@ -26,12 +26,10 @@ static int bound_of_request(const struct site *site, const struct device_request
     return total;
 }
 
-/* Returns whether the bound is the answer, if only pods of this shape are to be served. */
+/* Returns whether counting is enough: all that is to be served is one simple request, repeated. */
 static bool is_plain(const struct site *site, const struct shape *shape)
 {
     const struct device_spec *spec = shape->claims[0];
-    bool is_free_to_choose = site->nearness.most == 0 ||
-                             (site->nearness.link == LINK_NVLINK && site->inventory->is_one_group);
 
     for (int i = 0; i < site->task_count; i++) {
         const struct task *task = &site->tasks[i];
@@ -41,7 +39,49 @@ static bool is_plain(const struct site *site, const struct shape *shape)
     }
     return shape->claim_count == 1 && spec->request_count == 1 && spec->constraint_count == 0 &&
            spec->requests->option_count == 1 && !spec->requests->options->sieve->takes_all &&
-           site->inventory->stock.counters.count == 0 && is_free_to_choose;
+           site->inventory->stock.counters.count == 0 &&
+           (site->nearness.most == 0 || set_count(&site->near) == 0);
+}
+
+/* Takes the largest domain out of `open`, and returns its size. */
+static int take_largest(const struct site *site, struct device_set *open)
+{
+    struct device_set unseen = *open;
+    struct device_set largest = {0};
+    int most = 0;
+
+    for (int i = set_next(&unseen, -1); i >= 0; i = set_next(&unseen, i)) {
+        const struct device_set *mates = site->inventory->shelved[i].mates[site->nearness.link];
+        struct device_set domain = mates ? *mates : (struct device_set){0};
+
+        set_add(&domain, i);
+
+        int size = sets_overlap(&domain, open);
+
+        if (size > most) {
+            most = size;
+            largest = domain;
+        }
+        set_subtract(&unseen, &domain);
+    }
+    set_subtract(open, &largest);
+    return most;
+}
+
+static int plain_slots(const struct site *site, const struct device_option *option)
+{
+    const struct nearness *nearness = &site->nearness;
+    struct device_set open = inventory_sift(site->inventory, option->sieve);
+    int total = 0;
+
+    set_subtract(&open, &site->taken);
+    if (nearness->most == 0 || !option->sieve->resource)
+        return set_count(&open) / option->count;
+    for (int i = 0, size = 1; size > 0 && (nearness->per_pod || i < nearness->most); i++) {
+        size = take_largest(site, &open);
+        total += nearness->per_pod ? size - size % option->count : size;
+    }
+    return total / option->count;
 }
 
 static bool fits_so_many(struct site *site, const struct shape *shape, int count)
@@ -65,14 +105,17 @@ int site_slots(struct site *site, const struct shape *shape, int most)
 
     if (shape->claim_count == 0)
         return solver_fits(site) ? most : 0;
+    if (is_plain(site, shape)) {
+        int slots = plain_slots(site, shape->claims[0]->requests->options);
+
+        return (int)min64(most, max64(0, slots - site->task_count));
+    }
     for (size_t i = 0; i < shape->claim_count; i++) {
         const struct device_spec *spec = shape->claims[i];
 
         for (int request = 0; request < spec->request_count; request++)
             bound = (int)min64(bound, bound_of_request(site, &spec->requests[request]));
     }
-    if (is_plain(site, shape))
-        return (int)min64(most, max64(0, bound - site->task_count));
     most = (int)min64(most, bound);
 
     int least = 0;

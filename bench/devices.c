@@ -1,0 +1,126 @@
+/* What a round costs with DRA devices, beside the same round with counted GPUs. The fleet is empty,
+ * and more gangs wait than it holds. The round includes running the selectors on every device. */
+#include <stdio.h>
+#include <stdlib.h>
+#include <time.h>
+
+#include "api/store.h"
+#include "base/alloc.h"
+#include "base/arena.h"
+#include "base/buffer.h"
+#include "base/error.h"
+#include "engine/engine.h"
+#include "model/cluster.h"
+#include "support/dice.h"
+#include "support/machines.h"
+
+#define NOW INT64_C(1768478400000)
+
+enum {
+    NODES = 5000,
+    GANGS = 2000,
+};
+
+struct result {
+    double seconds;
+    size_t placed;
+};
+
+static double cpu_seconds(void)
+{
+    struct timespec time;
+
+    clock_gettime(CLOCK_PROCESS_CPUTIME_ID, &time);
+    return (double)time.tv_sec + (double)time.tv_nsec / 1e9;
+}
+
+static void load(struct store *store, struct buffer *yaml)
+{
+    struct error err;
+
+    if (store_load(store, "fleet", buffer_text(yaml), yaml->length, &err) < 0) {
+        (void)fprintf(stderr, "%s\n", err.message);
+        exit(EXIT_FAILURE);
+    }
+    buffer_clear(yaml);
+}
+
+static void fill(struct store *store, const char *groups, bool plugin)
+{
+    static const int sizes[][2] = {{1, 1}, {1, 2}, {1, 4}, {1, 8}, {2, 8}, {4, 8}, {8, 4}, {16, 8}};
+    struct arena *arena = arena_create();
+    struct buffer yaml = {0};
+    struct dice dice = {1};
+
+    buffer_add(&yaml, DEVICE_CLASSES);
+    for (int n = 0; n < NODES; n++) {
+        machine_write(&yaml, (struct machine){
+                                 .name = arena_printf(arena, "n%d", n),
+                                 .roots = "11223344",
+                                 .groups = groups,
+                                 .rack = arena_printf(arena, "r%d", n / 16),
+                                 .plugin = plugin,
+                             });
+        load(store, &yaml);
+    }
+    for (int g = 0; g < GANGS; g++) {
+        const int *size = sizes[dice_roll(&dice, 0, ARRAY_LEN(sizes) - 1)];
+        const char *devices = arena_printf(
+            arena, "requests: [{name: g, exactly: {deviceClassName: gpu, count: %d}}]", size[1]);
+
+        claimant_write(&yaml, (struct claimant){
+                                  .name = arena_printf(arena, "g%d", g),
+                                  .pods = size[0],
+                                  .devices = plugin ? NULL : devices,
+                                  .plugin_gpus = plugin ? size[1] : 0,
+                              });
+        load(store, &yaml);
+    }
+    store_sync(store);
+    buffer_free(&yaml);
+    arena_destroy(arena);
+}
+
+static struct result measure(const char *groups, bool plugin)
+{
+    struct cluster *cluster = cluster_create();
+    struct store *store = store_create(cluster, STORE_PLAN, NOW);
+    struct settings settings = settings_default();
+    struct result result = {0};
+
+    fill(store, groups, plugin);
+
+    struct engine *engine = engine_create(cluster, &settings, true);
+    double began = cpu_seconds();
+
+    while (engine_round(engine, NOW)->unfinished)
+        continue;
+    result.seconds = cpu_seconds() - began;
+    for (size_t i = 0; i < cluster->gangs.count; i++)
+        result.placed += engine_state(cluster->gangs.items[i]) == GANG_PREPARING;
+    engine_destroy(engine);
+    store_destroy(store);
+    cluster_destroy(cluster);
+    return result;
+}
+
+static void print_row(const char *name, const char *groups)
+{
+    struct result counted = measure(groups, true);
+    struct result claimed = measure(groups, false);
+
+    printf("%-10s %8zu %10.1f %8zu %10.1f %8.2f\n", name, counted.placed, counted.seconds * 1e3,
+           claimed.placed, claimed.seconds * 1e3, claimed.seconds / counted.seconds);
+}
+
+int main(void)
+{
+    printf("A round of %d gangs on %d nodes of 8 GPUs, counted and as DRA devices (CPU ms).\n\n",
+           GANGS, NODES);
+    printf("%-10s %8s %10s %8s %10s %8s\n", "NVLink", "placed", "counted", "placed", "DRA",
+           "ratio");
+    print_row("unknown", NULL);
+    print_row("one group", "aaaaaaaa");
+    print_row("pairs", "aabbccdd");
+    return EXIT_SUCCESS;
+}
