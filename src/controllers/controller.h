@@ -55,6 +55,8 @@ struct usage {
 /* Where a gang stands as of the last round; engine/admission.h says more. */
 struct progress {
     enum stage stage;
+    bool
+        stopped; /* It was made to let go, and has not started since. A successor knows this too. */
     bool invited;  /* It holds nothing, but its pods should appear. */
     bool admitted; /* It has quota and nodes, and the rest of this group is set. */
     const struct seating *seatings;

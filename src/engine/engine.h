@@ -177,6 +177,10 @@ void engine_bind_failed(struct engine *engine, struct pod *pod, const char *why)
 /* Returns a gang's state as of the last round. */
 enum gang_state engine_state(const struct gang *gang);
 
+/* Returns whether the gang was made to let go of its nodes, and has not started since. That is on
+ * record before any of its pods is evicted. */
+bool engine_was_stopped(const struct gang *gang);
+
 /* Zero is "none" in every field. When a gang is sure to end is its `ends_at`. */
 struct run_times {
     int64_t queued;      /* Its place in line. */

@@ -28,6 +28,7 @@ static struct progress tell_progress(const struct view *view, const struct gang 
     }
     return (struct progress){
         .stage = (enum stage)engine_state(gang),
+        .stopped = engine_was_stopped(gang),
         .invited = admission.state == ADMISSION_INVITED,
         .admitted = admission.state == ADMISSION_HELD,
         .seatings = seatings,

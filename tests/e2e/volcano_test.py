@@ -62,7 +62,8 @@ class VolcanoTest(ClusterTest):
 
     def test_the_webhook_fills_in_and_refuses(self):
         claim = {"accessModes": ["ReadWriteOnce"], "resources": {"requests": {"storage": "1Gi"}}}
-        job = volcano_job("train", task("w", 2), volumes=[{"mountPath": "/d", "volumeClaim": claim}])
+        job = volcano_job("train", task("w", 2),
+                          volumes=[{"mountPath": "/d", "volumeClaim": claim}])
         self.start_with_webhooks("--take-over=volcano")
         with self.assertRaisesRegex(ApiError, "minAvailable is 3"):
             self.create(volcano_job("bad", task("w", 2), minAvailable=3))

@@ -39,13 +39,15 @@ static int *share_out(const struct store *store, const struct volcano_job *job, 
             list_add(&order, arena_copy(arena, &task, 1, sizeof(task)));
     }
     list_sort(&order, compare_priorities);
-    for (size_t turn = 0; turn < 2 * order.count; turn++) {
-        size_t i = ((const struct sharing_task *)order.items[turn % order.count])->index;
-        int most = turn < order.count ? spec->tasks[i].minimum : spec->tasks[i].replicas;
-        int more = (int)min64(minimum, most - shares[i]);
+    for (int turn = 0; turn < 2; turn++) {
+        for (size_t at = 0; at < order.count; at++) {
+            size_t i = ((const struct sharing_task *)order.items[at])->index;
+            int most = turn == 0 ? spec->tasks[i].minimum : spec->tasks[i].replicas;
+            int more = (int)min64(minimum, most - shares[i]);
 
-        shares[i] += more;
-        minimum -= more;
+            shares[i] += more;
+            minimum -= more;
+        }
     }
     list_free(&order);
     return shares;

@@ -91,9 +91,11 @@ static void find_evictions(struct inquiry *inquiry)
     const struct view *view = pass->view;
 
     inquiry->stopped = memo_get_time(pass, MEMO_STOPPED);
-    if (inquiry->stopped + AFTERMATH <= view->now)
+    if (inquiry->stopped + AFTERMATH <= view->now && !pass->progress.stopped)
         inquiry->stopped = 0;
-    inquiry->stopping = pass->progress.stage == STAGE_STOPPING;
+    /* The leader that stopped the gang may not have lived to write the memo. */
+    inquiry->stopping = pass->progress.stage == STAGE_STOPPING ||
+                        (pass->progress.stopped && !inquiry->stopped && status_has_run(pass));
     if (view->release.cause)
         note_eviction(inquiry, view->now, 0);
     for (size_t i = 0; i < pass->pods.count; i++) {
@@ -110,7 +112,7 @@ static void find_evictions(struct inquiry *inquiry)
     }
     inquiry->stopped -= inquiry->stopped % SECOND;
     memo_set_time(pass, MEMO_STOPPED, inquiry->stopped);
-    if (inquiry->stopped)
+    if (inquiry->stopped + AFTERMATH > view->now)
         orders_wake(pass->orders, inquiry->stopped + AFTERMATH);
 }
 

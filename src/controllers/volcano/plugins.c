@@ -13,10 +13,9 @@
 #include "controllers/volcano/pass.h"
 
 /* It takes the host, the port and the seconds as arguments, so that none is read as shell. */
-#define WAIT_SCRIPT                                                                                \
-    "end=$(($(date +%s) + $3)); until nc -z -w 2 \"$1\" \"$2\"; do "                               \
-    "[ \"$(date +%s)\" -lt \"$end\" ] || { echo \"$1:$2 does not answer\"; exit 1; }; sleep 2; "   \
-    "done"
+static const char wait_script[] = "end=$(($(date +%s) + $3)); until nc -z -w 2 \"$1\" \"$2\"; do "
+                                  "[ \"$(date +%s)\" -lt \"$end\" ] || { echo \"$1:$2 does not "
+                                  "answer\"; exit 1; }; sleep 2; done";
 
 struct draft {
     const struct pass *pass;
@@ -183,7 +182,7 @@ static void add_waiter(struct draft *draft, const char *master)
     struct arena *arena = draft->arena;
     const char *words[] = {"sh",
                            "-c",
-                           WAIT_SCRIPT,
+                           wait_script,
                            "wait-for-master",
                            master,
                            number_text(draft, draft->plugins->pytorch.port),

@@ -281,3 +281,8 @@ enum gang_state engine_state(const struct gang *gang)
 {
     return gang->life ? gang->life->state : GANG_WAITING;
 }
+
+bool engine_was_stopped(const struct gang *gang)
+{
+    return gang->life && gang->life->record.queued && !gang->life->record.started;
+}

@@ -347,6 +347,52 @@ static void test_a_pod_that_fails_of_a_peers_eviction_is_excused_once(void **sta
     scene_destroy(scene);
 }
 
+static void preempt_with_one_pod(struct scene *scene)
+{
+    server_put(scene->rig->server, "pods",
+               tree_of(scene->rig->world->arena,
+                       "{'metadata':{'namespace':'default','name':'urgent'},'spec':" GPU_POD
+                       ",'schedulerName':'muster','priority':9},'status':{'phase':'Pending'}}"));
+}
+
+static void test_a_preemption_spends_no_retry(void **state)
+{
+    struct scene *scene = volcano_scene(2);
+
+    (void)state;
+    volcano_submit(scene, "'maxRetry':2," ON("*", "RestartJob") TWO_WORKERS);
+    preempt_with_one_pod(scene);
+    wait_for(scene, SECOND);
+    wait_for(scene, HOUR);
+    expect_summary(scene, "Pending/0 j-w-0:Pending j-w-1:Pending urgent:Running");
+    delete_pod(scene, "urgent", 0);
+    expect_summary(scene, "Running/0" BOTH_RUN);
+    end_pod(scene, "j-w-0", 1);
+    expect_summary(scene, "Running/1" BOTH_RUN);
+    scene_destroy(scene);
+}
+
+/* The successor finds no trace on the Job or on any pod, only a peer that has failed. */
+static void test_nor_does_one_whose_leader_crashes_half_way(void **state)
+{
+    struct scene *scene = volcano_scene(2);
+
+    (void)state;
+    volcano_submit(scene, "'maxRetry':1," ON("*", "RestartJob") TWO_WORKERS);
+    scene_spoil(scene, " j", 1000, (struct mishap){.kind = MISHAP_REQUEST_LOST});
+    preempt_with_one_pod(scene);
+    scene_run(scene, SECOND);
+    assert_non_null(strstr(buffer_text(&scene->writes), "PATCH pods/status j-w-0"));
+    live_destroy(scene->live);
+    server_remove(scene->rig->server, "pods", scene_get(scene, "pods", "j-w-0"));
+    volcano_end_pod(scene, "j-w-1", 1);
+    scene->mishaps = 0;
+    scene_start(scene);
+    wait_for(scene, MINUTE);
+    expect_summary(scene, "Pending/0 j-w-0:Pending j-w-1:Pending urgent:Running");
+    scene_destroy(scene);
+}
+
 static void test_a_time_limit_fails_the_job(void **state)
 {
     struct scene *scene = volcano_scene(1);
@@ -522,6 +568,8 @@ int main(void)
         cmocka_unit_test(test_its_own_evictions_spend_no_retry),
         cmocka_unit_test(test_a_pod_that_fails_of_a_peers_eviction_is_excused_once),
         cmocka_unit_test(test_a_time_limit_fails_the_job),
+        cmocka_unit_test(test_a_preemption_spends_no_retry),
+        cmocka_unit_test(test_nor_does_one_whose_leader_crashes_half_way),
         cmocka_unit_test(test_commands),
         cmocka_unit_test(test_a_task_waits_for_those_that_it_depends_on),
         cmocka_unit_test(test_scaling),
