@@ -1,12 +1,11 @@
 /* What a round costs on a large fleet. Every figure is a ratio of CPU times from this one run. */
 #include <stdio.h>
 #include <stdlib.h>
-#include <time.h>
 
 #include "base/alloc.h"
 #include "base/arena.h"
 #include "support/dice.h"
-#include "support/fleet.h"
+#include "timing.h"
 
 enum {
     FLEET_NODES = 50000,
@@ -14,40 +13,16 @@ enum {
     ENDINGS = 500,
 };
 
-static double cpu_seconds(void)
-{
-    struct timespec time;
-
-    clock_gettime(CLOCK_PROCESS_CPUTIME_ID, &time);
-    return (double)time.tv_sec + (double)time.tv_nsec / 1e9;
-}
-
-static double timed_round(struct fleet *fleet)
-{
-    double began = cpu_seconds();
-
-    while (fleet_round(fleet)->unfinished)
-        continue;
-    return cpu_seconds() - began;
-}
-
 /* Every node runs one pod, which takes all of it. The waiting gangs have `shapes` CPU requests. */
 static struct fleet *full_fleet(int node_count, int shapes)
 {
     static const int sizes[][2] = {{1, 1}, {1, 2}, {1, 4}, {1, 8}, {2, 8}, {4, 8}, {8, 4}, {16, 8}};
-    struct fleet *fleet = fleet_create();
+    struct fleet *fleet = large_fleet(node_count);
     struct dice dice = {1};
 
     for (int n = 0; n < node_count; n++) {
         const char *name = arena_printf(fleet->arena, "n%d", n);
 
-        fleet_node(fleet, (struct node_spec){
-                              .name = name,
-                              .gpus = 8,
-                              .cpus = 4096,
-                              .rack = arena_printf(fleet->arena, "r%d", n / 16),
-                              .spine = arena_printf(fleet->arena, "s%d", n / 256),
-                          });
         fleet_run(fleet, fleet_job(fleet, name, 1, 8)->pods.items[0], name);
     }
     for (int g = 0; g < node_count / NODES_PER_WAITING_GANG; g++) {
@@ -69,7 +44,7 @@ static double round_after_an_ending(struct fleet *fleet, int node_count)
 
     for (int i = 0; i < ENDINGS; i++) {
         fleet_set_phase(fleet, fleet->pods.items[i * (node_count / ENDINGS)], POD_SUCCEEDED);
-        total += timed_round(fleet);
+        total += timed_round(fleet, NULL);
     }
     return total / ENDINGS;
 }
@@ -78,7 +53,7 @@ static double round_after_an_ending(struct fleet *fleet, int node_count)
 static double measure(int node_count, int shapes)
 {
     struct fleet *fleet = full_fleet(node_count, shapes);
-    double first = timed_round(fleet);
+    double first = timed_round(fleet, NULL);
     double later = round_after_an_ending(fleet, node_count);
 
     printf("%6d %8d %9d %12.1f %12.3f %9s%.0f\n", node_count, node_count / NODES_PER_WAITING_GANG,

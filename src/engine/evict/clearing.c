@@ -138,7 +138,7 @@ void clearing_carry_out(struct engine *engine, struct hunter hunter,
 {
     struct issuer issuer = {.reminder = hunter.reminder, .hunter = hunter.life};
 
-    hunter.life->has_evicted |= clearing->count > 0;
+    hunter.life->owns_room |= clearing->count > 0;
     if (has_new_victims(&hunter, clearing)) {
         engine_act(engine, (struct action){
                                .kind = ACTION_PREEMPTS,

@@ -4,14 +4,31 @@
 #include "base/text.h"
 #include "engine/search/problem.h"
 
+struct confine {
+    struct filter filter;
+    bool *is_shunned; /* By position. */
+};
+
 static struct filter *open_filter(struct problem *problem)
 {
     const struct request *request = problem->request;
-    bool shuns = request->shunned && request->shunned->count;
+    size_t shunned = request->shunned ? request->shunned->count : 0;
 
-    if (request->layout.pin_level == NO_LEVEL && !shuns)
+    if (request->layout.pin_level == NO_LEVEL && shunned == 0)
         return NULL;
-    return arena_copy(problem->arena, &(struct filter){.narrows = true}, 1, sizeof(struct filter));
+
+    struct confine *confine = arena_alloc(problem->arena, 1, sizeof(*confine));
+
+    confine->filter.narrows = true;
+    confine->is_shunned = arena_alloc(problem->arena, problem->topology->node_count, sizeof(bool));
+    for (size_t i = 0; i < shunned; i++) {
+        const struct node *node = request->shunned->items[i];
+        int position = topology_position(problem->topology, node->id);
+
+        if (position >= 0)
+            confine->is_shunned[position] = true;
+    }
+    return &confine->filter;
 }
 
 static int allow(const struct filter *filter, int member, int position)
@@ -24,8 +41,7 @@ static int allow(const struct filter *filter, int member, int position)
     if (level != NO_LEVEL && text_compare(topology_domain(topology, level, position)->name,
                                           request->layout.pin_domain) != 0)
         return 0;
-    return request->shunned && list_has(request->shunned, topology->nodes[position]) ? 0
-                                                                                     : SLOTS_MAX;
+    return ((const struct confine *)filter)->is_shunned[position] ? 0 : SLOTS_MAX;
 }
 
 static void describe(const struct filter *filter, struct buffer *out)

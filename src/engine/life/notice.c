@@ -105,8 +105,10 @@ void notice_carry_out(struct engine *engine, const struct sentence *sentence)
         stop_surplus(engine, life, &sentence->pods, sentence->stop);
     else
         stop_gang(engine, life, sentence->stop);
-    if (sentence->destination)
+    if (sentence->destination) {
         berth_grant(engine, life, sentence->destination, 0);
+        life->owns_room = true;
+    }
 }
 
 void notice_withdraw(struct engine *engine, struct life *life)
