@@ -54,6 +54,12 @@ const char *strings_hold(struct strings *strings, const char *text)
     return entry->text;
 }
 
+const char *strings_keep(const char *interned)
+{
+    entry_of(interned)->references++;
+    return interned;
+}
+
 void strings_drop(const char *interned)
 {
     if (!interned)

@@ -19,6 +19,9 @@ const char *intern(struct strings *strings, struct arena *owner, const char *tex
 /* Returns the shared copy of `text`, held until strings_drop(). NULL gives NULL. */
 const char *strings_hold(struct strings *strings, const char *text);
 
+/* As strings_hold(), in constant time, for a string that is interned already. */
+const char *strings_keep(const char *interned);
+
 /* Drops one reference to a string from strings_hold(). Accepts NULL. */
 void strings_drop(const char *interned);
 

@@ -123,9 +123,9 @@ static bool solve(struct picker *picker)
     return false;
 }
 
-static void add_item(const struct picker *picker, struct grant *grant, struct granted item)
+static void add_item(struct grant *grant, struct granted item)
 {
-    item.device = strings_hold(picker->ledger->cluster->strings, item.device);
+    item.device = strings_keep(item.device);
     grant->items[grant->count++] = item;
 }
 
@@ -139,7 +139,7 @@ static void fill_own(const struct picker *picker, const struct taker *taker)
 
         const struct device_claim *claim = taker->claims.items[pick->spec];
 
-        add_item(picker, taker->hold->grant,
+        add_item(taker->hold->grant,
                  (struct granted){
                      .device = picker->node->inventory->ids[pick->device],
                      .claim = (int)(claim - taker->hold->pod->facts.claims.items),
@@ -165,7 +165,7 @@ static void fill_shared(const struct picker *picker, const struct taker *taker)
             if (item.claim != index)
                 continue;
             item.claim = (int)i;
-            add_item(picker, taker->hold->grant, item);
+            add_item(taker->hold->grant, item);
         }
     }
 }

@@ -151,6 +151,25 @@ static bool begin_request(struct solver *solver, int index, const struct device_
     return draw_rest(solver, at);
 }
 
+/* A pod that takes all that is left of a node is the usual case, and needs no search. */
+static bool take_if_forced(struct solver *solver)
+{
+    struct draw *draw = &solver->draw;
+    const struct wanted *wanted = &draw->wanted[0];
+    int device = -1;
+
+    if (draw->wanted_count != 1 || wanted->count != set_count(&wanted->candidates) ||
+        draw_spec(draw, wanted)->constraint_count || draw->inventory->stock.counters.count ||
+        draw->site->tasks[wanted->task].nearness.most)
+        return false;
+    for (int i = 0; i < wanted->count; i++)
+        draw->order[i] = device = set_next(&wanted->candidates, device);
+    solver->found = true;
+    if (solver->picks)
+        keep_solution(solver);
+    return true;
+}
+
 /* Choosing among many NICs could use up the steps, so the GPUs' spans are settled on their own
  * first. */
 static void draw_devices(struct solver *solver)
@@ -180,7 +199,8 @@ static void choose_options(struct solver *solver, int index)
     struct draw *draw = &solver->draw;
 
     if (index == draw->wanted_count) {
-        draw_devices(solver);
+        if (!take_if_forced(solver))
+            draw_devices(solver);
         return;
     }
 

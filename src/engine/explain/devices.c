@@ -100,11 +100,26 @@ void devices_write_needs(struct buffer *out, const struct shape *shape, struct n
     }
 }
 
+static void write_claimable(struct buffer *out, const struct topology *topology,
+                            const struct shape *shape)
+{
+    int count = 0;
+
+    for (int position = 0; !shape->claims_accelerator && position < topology->node_count;
+         position++)
+        count += amounts_get(&topology->nodes[position]->facts.claimable, shape->accelerator) > 0;
+    if (count > 0) {
+        buffer_printf(out, "; on %d node%s, only a ResourceClaim can get %s", count, plural(count),
+                      shape->accelerator);
+    }
+}
+
 void devices_write_problem(struct buffer *out, struct cluster *cluster, const struct demand *demand)
 {
     const struct topology *topology = cluster_topology(cluster);
     bool has_claims = false;
 
+    write_claimable(out, topology, demand->ready[0].pod->facts.shape);
     for (int member = 0; member < demand->ready_count; member++)
         has_claims |= demand->ready[member].pod->facts.claims.count > 0;
     for (int position = 0; has_claims && position < topology->node_count; position++) {

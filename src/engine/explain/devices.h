@@ -15,6 +15,6 @@ struct obstacle devices_diagnose(struct cluster *cluster, const struct demand *d
  * ", with 2 devices of the class gpu.nvidia.com, in one NVLink group". It may be nothing. */
 void devices_write_needs(struct buffer *out, const struct shape *shape, struct nearness nearness);
 
-/* If the demand has claims, and the devices of some node are left out, appends why. */
+/* Appends why some devices are out of the demand's reach, if any are. */
 void devices_write_problem(struct buffer *out, struct cluster *cluster,
                            const struct demand *demand);

@@ -1,6 +1,7 @@
 /* DRA devices, from manifests to a round's plan. */
 #include "support/unit.h"
 
+#include "api/take_over.h"
 #include "base/alloc.h"
 #include "base/arena.h"
 #include "base/buffer.h"
@@ -9,6 +10,7 @@
 #include "model/devices/grant.h"
 #include "model/devices/inventory.h"
 #include "model/ledger.h"
+#include "support/dice.h"
 #include "support/machines.h"
 #include "support/stock.h"
 
@@ -47,17 +49,26 @@
 #define MEMBER(name)                                                                               \
     "name: " name ", labels: {muster.dev/gang: job}, annotations: {muster.dev/min-members: '2'}"
 
+#define RUNNER(name, device, metadata, more)                                                       \
+    CLAIM(name, GPUS(1), HAS("n0", device, ""))                                                    \
+    USER("name: " name ", " metadata, name, "nodeName: n0, " more)
+#define LIMIT(time) "annotations: {muster.dev/time-limit: " time "}"
+#define QUEUE_OF(gpus)                                                                             \
+    OBJECT("scheduling.volcano.sh/v1beta1", "Queue")                                               \
+    "metadata: {name: default}, spec: {capability: {nvidia.com/gpu: " #gpus "}}}"
+
 struct row {
     const char *name;
     struct machine machines[3]; /* Called n0, n1 and n2. */
     struct claimant job;        /* Called job. */
     const char *others;
-    const char *want; /* Part of what describe() says of the gang "job". */
+    const char *want; /* Part of what describe() says. */
 };
 
-/* "n0 gpu-0 gpu-1, n1 gpu-0 in rack", or "Decision Reason: message". */
-static const char *describe(struct stock *stock, struct engine *engine, struct gang *gang)
+/* "n0 gpu-0 gpu-1, n1 gpu-0 in rack", or "Wait Reason: message", of the gang "job". */
+static const char *describe(struct stock *stock, struct engine *engine, const struct plan *plan)
 {
+    struct gang *gang = stock_gang(stock, "job");
     struct explanation said = engine_explain(engine, gang, stock->arena);
     struct list pods = {
         arena_copy(stock->arena, gang->pods.items, gang->pods.count, sizeof(void *)),
@@ -65,8 +76,15 @@ static const char *describe(struct stock *stock, struct engine *engine, struct g
     struct buffer text = {0};
 
     if (said.decision != DECISION_ADMIT) {
-        return arena_printf(stock->arena, "%s %s: %s", decision_name(said.decision),
-                            reason_name(said.reason), said.message);
+        buffer_add(&text, decision_name(said.decision));
+        for (size_t i = 0; i < plan->action_count; i++) {
+            if (plan->actions[i].kind == ACTION_EVICT)
+                buffer_printf(&text, ", evicts %s", plan->actions[i].pod->facts.name);
+        }
+        if (said.decision == DECISION_WAIT)
+            buffer_printf(&text, " %s", reason_name(said.reason));
+        buffer_printf(&text, ": %s", said.message);
+        return buffer_finish(&text, stock->arena);
     }
     list_sort(&pods, pod_compare_rank);
     for (size_t i = 0; i < pods.count; i++) {
@@ -107,10 +125,9 @@ static void check_row(const struct row *row)
 
     const char *error = stock_load(&stock, buffer_finish(&yaml, stock.arena));
     struct engine *engine = engine_create(stock.cluster, &settings, true);
+    const struct plan *plan = engine_round(engine, STOCK_NOW);
 
-    engine_round(engine, STOCK_NOW);
-    expect_part(row->name, *error ? error : describe(&stock, engine, stock_gang(&stock, "job")),
-                row->want);
+    expect_part(row->name, *error ? error : describe(&stock, engine, plan), row->want);
     engine_destroy(engine);
     stock_close(&stock);
 }
@@ -253,7 +270,7 @@ static void test_the_device_plugin(void **state)
         {"it cannot have DRA's GPUs",
          {{.roots = "11"}},
          {.pods = 1, .plugin_gpus = 1},
-         .want = "Wait NeverFits"},
+         .want = "may use no node; on 1 node, only a ResourceClaim can get nvidia.com/gpu"},
         {"but NICs and channels beside its own",
          {{.roots = "11", .plugin = true}, {.roots = "111", .nics = "-", .plugin = true}},
          {.pods = 1, ONE("nic", ""), .plugin_gpus = 2},
@@ -385,6 +402,125 @@ static void test_bad_claims(void **state)
     check_rows(rows, ARRAY_LEN(rows));
 }
 
+static void test_devices_are_holds(void **state)
+{
+    static const struct row rows[] = {
+        {"quota counts them",
+         {{.roots = "1111"}},
+         {.pods = 1, GPUS(2)},
+         QUEUE_OF(2) RUNNER("a", "gpu-0", "", ""),
+         "Wait QuotaExceeded"},
+        {"and lets in what is left",
+         {{.roots = "1111"}},
+         {.pods = 1, GPUS(2)},
+         QUEUE_OF(3) RUNNER("a", "gpu-0", "", ""),
+         "n0 gpu-1 gpu-2 in"},
+        {"an option that no device meets lowers no charge",
+         {{.roots = "1111"}},
+         {.pods = 1, LARGE_OR_TWO},
+         QUEUE_OF(1),
+         "Wait QuotaExceeded"},
+        {"the victim is the one with the right device",
+         {{.roots = "111", .large = "-L-"}},
+         {.pods = 1, ONE("gpu", LARGE)},
+         RUNNER("a", "gpu-0", "", "priority: -2, ") RUNNER("b", "gpu-1", "", "priority: -1, "),
+         "Preempt, evicts b:"},
+        {"a promise keeps the device that it needs",
+         {{.roots = "111", .large = "LL-"}},
+         {.pods = 1, GPUS(1)},
+         RUNNER("a", "gpu-0", LIMIT("1h"), "") CLAIM("big", ONE("gpu", "count: 2, " LARGE), "")
+             USER("name: big, creationTimestamp: '2026-01-15T11:00:00Z'", "big", ""),
+         "n0 gpu-2 in"},
+        {"and holds it against a later gang",
+         {{.roots = "111", .large = "LL-"}},
+         {.pods = 1, ONE("gpu", LARGE)},
+         RUNNER("a", "gpu-0", LIMIT("1h"), "") CLAIM("big", ONE("gpu", "count: 2, " LARGE), "")
+             USER("name: big, creationTimestamp: '2026-01-15T11:00:00Z'", "big", ""),
+         "Wait Reserved"},
+    };
+
+    (void)state;
+    check_rows(rows, ARRAY_LEN(rows));
+}
+
+static void test_an_outline_has_its_templates_gpus(void **state)
+{
+    struct stock stock = stock_open(STORE_LIVE);
+    struct buffer yaml = {0};
+
+    (void)state;
+    store_serve(stock.store, (const char *[]){"muster"}, 1, TAKE_OVER_ALL);
+    buffer_add(
+        &yaml, DEVICE_CLASSES JOB
+        "metadata: {name: job, labels: {kueue.x-k8s.io/queue-name: q}}, spec: {suspend: true, "
+        "parallelism: 2, template: {spec: {" OURS
+        ", resourceClaims: [{name: c, resourceClaimTemplateName: t}]}}}}");
+    assert_string_equal(stock_load(&stock, buffer_finish(&yaml, stock.arena)), "");
+    claimant_write(&yaml, (struct claimant){.name = "t", .devices = GPUS(2)});
+    assert_string_equal(stock_load(&stock, buffer_finish(&yaml, stock.arena)), "");
+    machine_write(&yaml, (struct machine){.name = "n0", .roots = "1111"});
+    assert_string_equal(stock_load(&stock, buffer_finish(&yaml, stock.arena)), "");
+
+    const struct gang_outline *outline = &stock_gang(&stock, "job")->facts.outline;
+
+    assert_int_equal(outline->set_count, 1);
+    assert_int_equal(outline->sets[0].shape->claim_count, 1);
+    assert_int_equal(shape_gpus(outline->sets[0].shape), 2);
+    stock_close(&stock);
+}
+
+static void test_the_order_of_events_does_not_matter(void **state)
+{
+    static const struct {
+        enum kind_id kind;
+        const char *name;
+        const char *yaml;
+    } objects[] = {
+        {KIND_NODE, "n0", NODE "metadata: {name: n0}}"},
+        {KIND_DEVICE_CLASS, "gpu", DEVICE_CLASSES},
+        {KIND_SLICE, "a",
+         SLICE("a", POOL(1, 2) "devices: [" DEVICE("x", "gpu", "") DEVICE("m", "mig", "") "]")},
+        {KIND_SLICE, "b",
+         SLICE("b", POOL(1, 2) "devices: [" DEVICE("y", "gpu", "") DEVICE("z", "gpu", "") "]")},
+        {KIND_DEVICE_CLAIM, "stray", CLAIM("stray", GPUS(1), HAS("p", "x", ""))},
+        {KIND_DEVICE_CLAIM, "busy", CLAIM("busy", GPUS(1), HAS("p", "y", ""))},
+        {KIND_POD, "busy", USER("name: busy", "busy", "nodeName: n0, ")},
+        {KIND_DEVICE_CLAIM, "c", CLAIM("c", GPUS(1), "")},
+        {KIND_POD, "a", USER(MEMBER("a"), "c", "")},
+        {KIND_POD, "b", USER(MEMBER("b"), "c", "")},
+    };
+    struct settings settings = settings_default();
+
+    (void)state;
+    for (uint64_t seed = 0; seed < 100; seed++) {
+        struct stock stock = stock_open(STORE_PLAN);
+        struct dice dice = {seed};
+        bool is_there[ARRAY_LEN(objects)] = {false};
+
+        for (int event = 0; event < 30 + (int)ARRAY_LEN(objects); event++) {
+            int i = event < 30 ? dice_roll(&dice, 0, ARRAY_LEN(objects) - 1) : event - 30;
+            bool puts = event < 30 ? dice_roll(&dice, 0, 2) > 0 : !is_there[i];
+
+            if (puts)
+                assert_string_equal(stock_load(&stock, objects[i].yaml), "");
+            else if (event < 30)
+                stock_delete(&stock, objects[i].kind, objects[i].name);
+            is_there[i] = puts;
+        }
+        store_sync(stock.store);
+
+        struct engine *engine = engine_create(stock.cluster, &settings, true);
+        const struct plan *plan = engine_round(engine, STOCK_NOW);
+        const char *gpu = store_find_pod(stock.store, "default", "busy")->facts.shape->accelerator;
+
+        expect_text("the plan", describe(&stock, engine, plan), "n0 z, n0 z in node");
+        assert_int_equal(
+            ledger_free(stock.cluster->ledger, cluster_find_node(stock.cluster, "n0"), gpu), 1);
+        engine_destroy(engine);
+        stock_close(&stock);
+    }
+}
+
 /* A claim whose pod has gone is about to be freed, and one that no pod ever had is not. */
 static void test_a_claim_outlives_its_pod(void **state)
 {
@@ -425,6 +561,9 @@ int main(void)
         cmocka_unit_test(test_shared_and_allocated_claims),
         cmocka_unit_test(test_slices),
         cmocka_unit_test(test_bad_claims),
+        cmocka_unit_test(test_devices_are_holds),
+        cmocka_unit_test(test_an_outline_has_its_templates_gpus),
+        cmocka_unit_test(test_the_order_of_events_does_not_matter),
         cmocka_unit_test(test_a_claim_outlives_its_pod),
     };
 
