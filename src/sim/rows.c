@@ -2,7 +2,6 @@
 
 #include <limits.h>
 #include <math.h>
-#include <stdlib.h>
 #include <string.h>
 
 #include "base/alloc.h"
@@ -125,20 +124,23 @@ static enum row_fate read_size(struct row_reader *reader, struct job *job)
     return ROW_TOO_LARGE;
 }
 
-static enum verdict cell_priority(const char *text, int *priority)
+/* Elsewhere -1 stands for nothing, but here it is a value. */
+static enum verdict cell_priority(const char *text, const struct notation *notation, int *priority)
 {
-    char *end;
-    long long value = strtoll(text, &end, 10);
+    bool is_negative = *text == '-';
+    double value = 0;
+    enum verdict verdict = cell_number(text + is_negative, notation, &value);
 
-    if (*end || value < INT_MIN || value > INT_MAX)
+    if (verdict == CELL_READ && (value != floor(value) || value > INT_MAX))
         return CELL_UNREADABLE;
-    *priority = (int)value;
-    return CELL_READ;
+    if (verdict == CELL_READ)
+        *priority = (int)(is_negative ? -value : value);
+    return verdict;
 }
 
 static enum verdict cell_switch(const char *text, bool *on)
 {
-    static const char *const words[] = {"false", "true", "no", "yes", "0", "1"};
+    static const char *const words[] = {"false", "true", "no", "yes", "0", "1", "0.0", "1.0"};
 
     for (size_t i = 0; i < ARRAY_LEN(words); i++) {
         if (strcasecmp(text, words[i]) == 0) {
@@ -155,7 +157,8 @@ static enum row_fate read_standing(struct row_reader *reader, struct job *job)
     const struct premises *premises = &reader->options->premises;
     enum row_fate fate =
         judge(reader, FIELD_PRIORITY,
-              cell_priority(cell_of(reader, FIELD_PRIORITY), &job->priority), ROW_USED);
+              cell_priority(cell_of(reader, FIELD_PRIORITY), &reader->notation, &job->priority),
+              ROW_USED);
 
     if (has(reader, FIELD_QUEUE))
         job->queue = *cell_of(reader, FIELD_QUEUE) ? cell_of(reader, FIELD_QUEUE) : QUEUE_DEFAULT;

@@ -7,6 +7,12 @@ from tests.cli.case import CommandTest
 
 HEADER = "id,submit,duration,gpus,queue,priority,checkpoint,movable\n"
 TWO_NODES = ("--nodes", "2", "--gpus-per-node", "8")
+QUEUES = """
+apiVersion: scheduling.volcano.sh/v1beta1
+kind: Queue
+metadata: {name: a}
+spec: {capability: {nvidia.com/gpu: 8, cpu: 1}}
+"""
 
 
 class PremisesTest(CommandTest):
@@ -30,9 +36,44 @@ class PremisesTest(CommandTest):
     def test_a_cell_that_cannot_be_read_is_named(self):
         for cells, words in [("high,,", 'priority is "high"'), ("1e99,,", 'priority is "1e99"'),
                              (",soon,", 'checkpoint is "soon"'), (",,2", 'movable is "2"')]:
-            shown = self.simulate(f"a,0,1,1,,-1,0,NO\nb,0,1,1,,{cells}\n", *TWO_NODES,
+            shown = self.simulate(f"a,0,1,1,,-1.0,0,NO\nb,0,1,1,,{cells}\n", *TWO_NODES,
                                   "--with", "priority,checkpoint,movable").stdout
             self.assertIn(f"Left out 1 row: a value that cannot be read (line 3: {words})", shown)
+
+    def test_a_victim_goes_on_from_its_last_checkpoint(self):
+        rows = "low,0,3600,16,,0,10m\nhigh,1500,100,16,,9\n"
+        flags = (*TWO_NODES, "--with", "priority,checkpoint", "--restart-cost", "45s")
+        [figures], runs = self.replay(rows, *flags)
+        self.assertEqual(runs, ["low 0-1500 preempted", "low 1600-4045 finished",
+                                "high 1500-1600 finished"])
+        self.assertAlmostEqual(figures["gpuHours"]["lostToEvictions"], 300 * 16 / 3600, 5)
+        self.assertAlmostEqual(figures["gpuHours"]["restarting"], 45 * 16 / 3600, 5)
+        self.assertEqual([one["runs"]["preempted"] for one in figures["byPriority"]], [0, 1])
+
+        _, runs = self.replay(rows, *flags, "--checkpoint-time", "30s")
+        self.assertEqual(runs, ["low 0-1530 preempted", "low 1630-3775 finished",
+                                "high 1530-1630 finished"])
+        config = self.write("c.yaml", "preemption: {victims: none}")
+        self.assertEqual(self.replay(rows, *flags, "--config", config)[1],
+                         ["low 0-3600", "high 3600-3700"])
+
+    def test_the_victim_is_the_one_that_loses_least(self):
+        for saver, other in ["ab", "ba"]:
+            rows = f"{saver},0,9000,8,,0,10m\n{other},0,9000,8,,0\nhigh,3660,100,8,,9\n"
+            _, runs = self.replay(rows, *TWO_NODES, "--with", "priority,checkpoint")
+            self.assertEqual([run for run in runs if "preempted" in run],
+                             [f"{saver} 0-3660 preempted"])
+
+    def test_queues_share_the_cluster(self):
+        queues = self.write("q.yaml", QUEUES)
+        rows = "a1,0,100,8,a\na2,0,100,8,a\nb,10,100,8,b\nbig,20,100,16,a\n"
+        flags = (*TWO_NODES, "--with", "queue", "--queues", queues)
+        [figures], runs = self.replay(rows, *flags)
+        self.assertEqual(runs, ["a1 0-100", "a2 100-200", "b 10-110"])
+        self.assertEqual([(one["queue"], one["neverStarted"]) for one in figures["byQueue"]],
+                         [("a", 1), ("b", 0)])
+        self.assertAlmostEqual(figures["byQueue"][0]["shareWhileJobsWait"], 2 / 3, 5)
+        self.assertIn("its ceiling is too low", self.simulate(rows, *flags).stdout)
 
     def test_patience_for_a_rack_against_a_slowdown(self):
         # When `wide` comes, each rack has one free node.

@@ -52,7 +52,7 @@ class ProvisioningTest(ClusterTest):
         first = self.until_requested("train")
         self.assertEqual(first["spec"]["provisioningClassName"], CLASS)
         [pod_set] = first["spec"]["podSets"]
-        template = self.client.get(reference("v1", "PodTemplate", pod_set["podTemplateRef"]["name"]))
+        template = self.client.get(TEMPLATES | {"metadata": pod_set["podTemplateRef"]})
         self.assertEqual(pod_set["count"], 3)
         self.assertEqual(template["template"]["spec"]["containers"][0]["resources"]["limits"],
                          {GPU: "8"})

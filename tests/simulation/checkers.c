@@ -11,10 +11,8 @@
 #include "live/live.h"
 #include "report/metrics.h"
 #include "simulation/queueing.h"
+#include "simulation/sharing.h"
 #include "simulation/workloads.h"
-
-/* How far behind a leader can be: a dead watch, then a list that is lost, or a change of leader. */
-#define LAG_MAX (100 * SECOND)
 
 void check_request(struct process *process, const struct exchange *exchange)
 {
@@ -85,13 +83,15 @@ static void check_bind(struct member *member, const struct dispatch *dispatch)
         stage_fail(stage, "binding %s overcommitted %s", member->name, machine->name);
     if (workload->one_rack && !workload->straggled && other_rack(workload, machine->rack) >= 0)
         stage_fail(stage, "binding %s took its gang out of one rack", member->name);
+    check_ceiling(member);
 }
 
-static void check_stopping(const struct workload *workload)
+static void check_stopping(struct workload *workload)
 {
     struct stage *stage = workload->stage;
 
-    if (workload->running_since != TIME_NEVER && !workload->straggled &&
+    check_loop(workload);
+    if (workload->running_since != TIME_NEVER && !workload->straggled && !has_rival(workload) &&
         stage->world->now - workload->running_since > LAG_MAX)
         stage_fail(stage, "%s was stopped after it had long been running whole", workload->name);
 }
@@ -101,7 +101,7 @@ static void check_eviction(const struct member *member)
     struct stage *stage = member->workload->stage;
 
     stage->verdict.tallies[TALLY_EVICTIONS]++;
-    if (member->workload->owner == OWNER_NONE)
+    if (member->workload->owner == OWNER_NONE && !has_rival(member->workload))
         stage_fail(stage, "the bare pod %s was deleted", member->name);
     if (member->workload->owner == OWNER_JOB && !member->counted)
         stage_fail(stage, "deleting %s spent one of its Job's retries", member->name);
@@ -142,7 +142,12 @@ void check_job_write(struct workload *workload, const struct change *change)
 
 void check_replica(struct process *process)
 {
-    if (live_metrics(process->live)->counters[COUNT_PLACEMENTS_REJECTED] > 0)
+    const struct metrics *metrics = live_metrics(process->live);
+    uint64_t *tallies = process->stage->verdict.tallies;
+
+    tallies[TALLY_PREEMPTIONS] += (uint64_t)metrics->evicted_pods[CAUSE_PREEMPTION];
+    tallies[TALLY_RECLAIMS] += (uint64_t)metrics->evicted_pods[CAUSE_RECLAIM];
+    if (metrics->counters[COUNT_PLACEMENTS_REJECTED] > 0)
         stage_fail(process->stage, "the verifier of %s refused a placement", process->identity);
 }
 
@@ -161,15 +166,17 @@ void check_wholeness(struct stage *stage)
     }
 }
 
-/* Returns how many more of the workload's pods a rack holds, or with -1 the cluster. */
-static int room_in(const struct workload *workload, int rack)
+/* Returns how many more of the workload's pods a rack holds, or with -1 the cluster; with
+ * `by_force`, once its prey has gone. */
+static int room_in(const struct workload *workload, int rack, bool by_force)
 {
     const struct stage *stage = workload->stage;
     int room = 0;
 
     for (int i = 0; i < stage->machine_count; i++) {
         const struct machine *machine = &stage->machines[i];
-        int spare = GPUS_PER_MACHINE - machine_gpus_used(machine, false);
+        int spare = GPUS_PER_MACHINE - machine_gpus_used(machine, false) +
+                    (by_force ? prey_gpus(workload, machine) : 0);
 
         if (machine->object && !machine->dead && !machine->cordoned && spare > 0 &&
             (rack < 0 || machine->rack == rack))
@@ -178,22 +185,15 @@ static int room_in(const struct workload *workload, int rack)
     return room;
 }
 
-static bool fits(const struct workload *workload, int count)
+static bool fits(const struct workload *workload, int count, bool by_force)
 {
     if (!workload->one_rack)
-        return room_in(workload, -1) >= count;
+        return room_in(workload, -1, by_force) >= count;
     for (int rack = 0; rack < RACKS_MAX; rack++) {
-        if (other_rack(workload, rack) < 0 && room_in(workload, rack) >= count)
+        if (other_rack(workload, rack) < 0 && room_in(workload, rack, by_force) >= count)
             return true;
     }
     return false;
-}
-
-static int lack_of(const struct workload *workload)
-{
-    return workload->ended
-               ? 0
-               : workload->minimum - workload->succeeded - workload_count(workload).holding;
 }
 
 /* Returns the most room, in the workload's pods, that may be held for one other gang that is
@@ -206,8 +206,9 @@ static int room_held_from(const struct workload *workload)
     for (int i = 0; i < stage->workload_count; i++) {
         const struct workload *other = &stage->workloads[i];
 
-        if (other != workload && lack_of(other) > 0 && !fits(other, lack_of(other)))
-            most = (int)max64(most, lack_of(other) * (GPUS_PER_MACHINE / workload->gpus));
+        if (other != workload && workload_lack(other) > 0 && has_quota(other) &&
+            !fits(other, workload_lack(other), false))
+            most = (int)max64(most, workload_lack(other) * (GPUS_PER_MACHINE / workload->gpus));
     }
     return most;
 }
@@ -215,7 +216,7 @@ static int room_held_from(const struct workload *workload)
 static const char *workload_unsettled(const struct workload *workload)
 {
     struct headcount count = workload_count(workload);
-    int lacking = lack_of(workload);
+    int lacking = workload_lack(workload);
 
     for (size_t i = 0; i < workload->members.count; i++) {
         const struct member *member = workload->members.items[i];
@@ -232,8 +233,12 @@ static const char *workload_unsettled(const struct workload *workload)
         return "is still suspended";
     if (workload->owner != OWNER_NONE && workload->partial_since != TIME_NEVER)
         return "is partly bound";
-    if (lacking > 0 && fits(workload, lacking + room_held_from(workload)))
+    if (lacking <= 0 || !has_quota(workload))
+        return NULL;
+    if (fits(workload, lacking + room_held_from(workload), false))
         return "fits, and has not started";
+    if (fits(workload, lacking + room_held_from(workload), true))
+        return "could preempt, and has not";
     return NULL;
 }
 
@@ -259,5 +264,5 @@ const char *check_settled(struct stage *stage)
             return buffer_finish(&why, stage->world->arena);
         leaders += live_is_leading(live);
     }
-    return leaders == 1 ? NULL : "no replica leads";
+    return leaders == 1 ? sharing_unsettled(stage) : "no replica leads";
 }

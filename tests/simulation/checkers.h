@@ -3,8 +3,9 @@
  *   - A replica writes only while the Lease names it, and after a long freeze it reads that first.
  *   - No write lands on a pod that the sender had not heard of, which is a namesake.
  *   - No node is overcommitted, and no gang leaves its required rack, but by a straggling bind.
- *   - No bare pod is deleted, no Job spends a retry, and no user's suspension is undone.
- *   - A gang that has long been running whole is left alone.
+ *   - No bare pod is deleted but for a rival, no Job spends a retry, and no user's suspension is
+ * undone.
+ *   - A gang that has long been running whole is left alone, unless it has a rival.
  *   - Once the faults stop, a gang is soon whole or holds nothing, and every gang that fits starts.
  */
 #pragma once

@@ -10,6 +10,8 @@
 #define CLUSTER_QUEUES "clusterqueues.kueue.x-k8s.io"
 #define LOCAL_QUEUES "localqueues.kueue.x-k8s.io"
 
+static const struct team cluster_queue = {.name = "all", .weight = 1, .ceiling = 1000};
+
 static void make_queues(struct server *server)
 {
     struct arena *arena = server->world->arena;
@@ -37,8 +39,10 @@ void queueing_draw(struct stage *stage)
         struct workload *workload = &stage->workloads[i];
 
         workload->queued = workload->dialect == DIALECT_OWN && workload->minimum == workload->size;
-        if (workload->queued)
-            world_trace(stage->world, "scenario", "%s is in Kueue's queue", workload->name);
+        if (!workload->queued)
+            continue;
+        workload->team = &cluster_queue;
+        world_trace(stage->world, "scenario", "%s is in Kueue's queue", workload->name);
     }
 }
 

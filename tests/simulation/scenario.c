@@ -11,6 +11,38 @@ static int draw(struct stage *stage, int least, int most)
     return (int)world_between(stage->world, least, most);
 }
 
+static void draw_manners(struct workload *workload)
+{
+    struct stage *stage = workload->stage;
+    struct world *world = stage->world;
+
+    workload->team =
+        stage->team_count ? &stage->teams[draw(stage, 0, stage->team_count - 1)] : NULL;
+    workload->movable =
+        stage->config.settings.preemption.victims != VICTIMS_NONE && world_chance(world, 15);
+    workload->grace = world_chance(world, 30) ? draw(stage, 2, 15) : 0;
+    workload->answers = world_chance(world, 70);
+    world_trace(world, "scenario", "%s: in queue %s, with a grace of %d s%s", workload->name,
+                workload->team ? workload->team->name : "default", workload->grace,
+                workload->movable ? ", movable" : "");
+}
+
+static void draw_teams(struct stage *stage)
+{
+    int gpus = stage->machine_count * GPUS_PER_MACHINE;
+
+    stage->team_count = world_chance(stage->world, 50) ? draw(stage, 2, TEAMS_MAX) : 0;
+    for (int i = 0; i < stage->team_count; i++) {
+        struct team *team = &stage->teams[i];
+
+        team->name = arena_printf(stage->world->arena, "q%d", i);
+        team->weight = draw(stage, 1, 3);
+        team->ceiling = world_chance(stage->world, 50) ? gpus : draw(stage, gpus / 3, gpus);
+        world_trace(stage->world, "scenario", "%s: weight %d, at most %d GPUs", team->name,
+                    team->weight, team->ceiling);
+    }
+}
+
 static void draw_workload(struct stage *stage, int index)
 {
     static const char *const owners[] = {"bare", "replicas", "stateful", "job"};
@@ -36,10 +68,12 @@ static void draw_workload(struct stage *stage, int index)
     workload->run_time = world_chance(world, 35) ? TIME_NEVER : draw(stage, 2, 20) * SECOND;
     workload->partial_since = TIME_NEVER;
     workload->running_since = TIME_NEVER;
+    workload->wanted_at = TIME_NEVER;
     world_trace(world, "scenario", "%s: %d pods of %d GPUs, at least %d%s, priority %d, %s dialect",
                 workload->name, workload->size, workload->gpus, workload->minimum,
                 workload->one_rack ? ", in one rack" : "", workload->priority,
                 dialects[workload->dialect]);
+    draw_manners(workload);
 }
 
 static void draw_settings(struct stage *stage)
@@ -51,9 +85,11 @@ static void draw_settings(struct stage *stage)
     settings->recovery_timeout = draw(stage, 2, 15) * SECOND;
     settings->ready_timeout = draw(stage, 8, 20) * SECOND;
     settings->force_delete_after = draw(stage, 1, 10) * SECOND;
+    settings->preemption.victims = world_chance(stage->world, 30) ? VICTIMS_NONE : VICTIMS_ANY;
     world_trace(stage->world, "scenario",
-                "permit %" PRId64 " ms, recovery %" PRId64 " ms, ready %" PRId64 " ms",
-                settings->permit_timeout, settings->recovery_timeout, settings->ready_timeout);
+                "permit %" PRId64 " ms, recovery %" PRId64 " ms, ready %" PRId64 " ms%s",
+                settings->permit_timeout, settings->recovery_timeout, settings->ready_timeout,
+                settings->preemption.victims == VICTIMS_NONE ? ", no victims" : "");
 }
 
 void scenario_draw(struct stage *stage)
@@ -77,6 +113,7 @@ void scenario_draw(struct stage *stage)
                 "%d nodes dealt into %d racks; for %" PRId64 " s, %d%% of requests go wrong",
                 stage->machine_count, racks, stage->storm_until / SECOND, stage->mishap_percent);
     draw_settings(stage);
+    draw_teams(stage);
     stage->workload_count = draw(stage, 3, WORKLOADS_MAX);
     for (int i = 0; i < stage->workload_count; i++)
         draw_workload(stage, i);

@@ -27,6 +27,9 @@ const char *tally_name(enum tally tally)
         [TALLY_SUSPENSIONS] = "Jobs suspended",
         [TALLY_ADMISSIONS] = "Workloads admitted",
         [TALLY_REQUEUES] = "Workloads requeued",
+        [TALLY_PREEMPTIONS] = "pods preempted",
+        [TALLY_RECLAIMS] = "pods reclaimed",
+        [TALLY_CHECKPOINTS] = "checkpoints answered",
         [TALLY_FORCED_DELETIONS] = "forced deletions",
         [TALLY_LEADERS] = "elections",
         [TALLY_WAKINGS] = "wakings after a long freeze",
@@ -87,6 +90,8 @@ static void review_workload(struct workload *workload)
     int needed = workload->least_minimum - workload->succeeded;
     int64_t now = workload->stage->world->now;
 
+    if (count.unbound > 0 || (workload->queued && workload->uid && workload_lack(workload) > 0))
+        workload->wanted_at = now;
     time_state(&workload->partial_since, count.holding > 0 && count.holding < needed, now);
     time_state(&workload->running_since,
                count.running > 0 && count.running >= workload->minimum - workload->succeeded, now);
@@ -112,6 +117,7 @@ static void on_pod_changed(struct stage *stage, const struct change *change, con
     read_member(member, change);
     if (change->cause)
         check_pod_write(&before, member, change->cause);
+    member_notice_request(member);
     if (change->before && change->after && before.machine == member->machine &&
         before.phase == member->phase && before.terminating == member->terminating)
         return;
@@ -162,6 +168,15 @@ static void on_changed(void *context, const struct change *change)
         on_lease_changed(stage, change);
 }
 
+static void publish_team(struct stage *stage, const struct team *team)
+{
+    server_put(stage->server, VOLCANO_QUEUES,
+               tree_of(stage->world->arena,
+                       "{'metadata':{'name':'%s'},"
+                       "'spec':{'weight':%d,'capability':{'nvidia.com/gpu':'%d'}}}",
+                       team->name, team->weight, team->ceiling));
+}
+
 static void set_stage(struct stage *stage)
 {
     struct world *world = stage->world;
@@ -176,6 +191,8 @@ static void set_stage(struct stage *stage)
         server_serve(stage->server, VOLCANO_GROUPS, "");
     server_put(stage->server, "namespaces",
                tree_of(world->arena, "{'metadata':{'name':'" TENANT "'}}"));
+    for (int i = 0; i < stage->team_count; i++)
+        publish_team(stage, &stage->teams[i]);
     for (int i = 0; i < stage->machine_count; i++)
         machine_publish(&stage->machines[i]);
     for (int i = 0; i < stage->workload_count; i++)

@@ -12,6 +12,7 @@
  *     faults.c       what goes wrong with processes, nodes and workloads
  *     mishaps.c      what goes wrong with one request
  *     checkers.c     the promises
+ *     sharing.c      those about queues and preemption
  */
 #pragma once
 
@@ -31,6 +32,9 @@ enum tally {
     TALLY_SUSPENSIONS,
     TALLY_ADMISSIONS,
     TALLY_REQUEUES,
+    TALLY_PREEMPTIONS,
+    TALLY_RECLAIMS,
+    TALLY_CHECKPOINTS,
     TALLY_FORCED_DELETIONS,
     TALLY_LEADERS,
     TALLY_WAKINGS,

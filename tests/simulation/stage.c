@@ -4,6 +4,7 @@
 #include <string.h>
 
 #include "base/arena.h"
+#include "base/json.h"
 
 bool member_occupies(const struct member *member)
 {
@@ -24,6 +25,18 @@ struct headcount workload_count(const struct workload *workload)
         count.running += member->phase == MEMBER_RUNNING;
     }
     return count;
+}
+
+const char *member_note(const struct member *member, const char *key)
+{
+    return json_string(json_get(json_at(member->object, "metadata.annotations"), key));
+}
+
+int workload_lack(const struct workload *workload)
+{
+    return workload->ended
+               ? 0
+               : workload->minimum - workload->succeeded - workload_count(workload).holding;
 }
 
 struct machine *stage_find_machine(struct stage *stage, const char *name)

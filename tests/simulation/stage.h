@@ -19,17 +19,29 @@
 #define KUEUE_WORKLOADS "workloads.kueue.x-k8s.io"
 #define LEASES "leases.coordination.k8s.io"
 #define VOLCANO_GROUPS "podgroups.scheduling.volcano.sh"
+#define VOLCANO_QUEUES "queues.scheduling.volcano.sh"
 #define COSCHEDULING_GROUPS "podgroups.scheduling.x-k8s.io"
 
 enum {
     MACHINES_MAX = 8,
     RACKS_MAX = 3,
     WORKLOADS_MAX = 6,
+    TEAMS_MAX = 3,
     PROCESS_COUNT = 2,
     GPUS_PER_MACHINE = 8,
 };
 
 struct stage;
+
+/* How far behind a leader can be: a dead watch, then a list that is lost, or a change of leader. */
+#define LAG_MAX (100 * SECOND)
+
+/* A Volcano Queue, or a ClusterQueue. */
+struct team {
+    const char *name;
+    int weight;
+    int ceiling; /* In GPUs. */
+};
 
 struct machine {
     struct stage *stage;
@@ -91,8 +103,11 @@ struct workload {
     int priority;
     int backoff_limit;
     bool one_rack;
-    bool
-        queued; /* In a queue of Kueue's: a Job that is made suspended, or a group of gated pods. */
+    bool queued; /* In a queue of Kueue's, as a suspended Job or a group of gated pods. */
+    const struct team *team;
+    bool movable;
+    int grace;    /* For a checkpoint, in seconds; or 0. */
+    bool answers; /* Its pods report the checkpoints that they are asked for. */
     int64_t arrival;
     int64_t run_time; /* May be TIME_NEVER. */
 
@@ -109,6 +124,9 @@ struct workload {
     int64_t refused_until; /* Until then, an admission policy refuses to bind its last pod. */
     int64_t partial_since; /* Each is TIME_NEVER while it does not hold. */
     int64_t running_since;
+    int64_t wanted_at; /* When it last waited for room; TIME_NEVER if it never has. */
+    bool was_stopped;  /* By Muster, ever. */
+    int calm_stops;    /* Writes that stopped its pods, long after the last fault. */
 };
 
 /* A place for one replica, which outlasts its restarts. */
@@ -142,6 +160,8 @@ struct stage {
     struct kubeconfig kubeconfig;
     struct machine machines[MACHINES_MAX];
     int machine_count;
+    struct team teams[TEAMS_MAX];
+    int team_count; /* With none, all workloads are in the default queue. */
     struct workload workloads[WORKLOADS_MAX];
     int workload_count;
     struct process processes[PROCESS_COUNT];
@@ -169,6 +189,12 @@ struct headcount workload_count(const struct workload *workload);
 
 /* Returns whether a pod takes up room on its node. */
 bool member_occupies(const struct member *member);
+
+/* Returns a pod's annotation, or NULL. */
+const char *member_note(const struct member *member, const char *key);
+
+/* Returns how many pods it lacks for its minimum, which may be below zero. */
+int workload_lack(const struct workload *workload);
 
 /* Returns the machine of that name, or NULL. */
 struct machine *stage_find_machine(struct stage *stage, const char *name);

@@ -3,7 +3,9 @@
 #include <string.h>
 
 #include "base/arena.h"
+#include "base/buffer.h"
 #include "base/json.h"
+#include "base/text.h"
 #include "simulation/nodes.h"
 #include "simulation/queueing.h"
 
@@ -12,9 +14,19 @@ static struct arena *arena_of(const struct workload *workload)
     return workload->stage->world->arena;
 }
 
-static const char *topology_annotation(const struct workload *workload)
+/* Returns the annotations that speak for the whole gang. */
+static const char *wishes(const struct workload *workload)
 {
-    return workload->one_rack ? "'muster.dev/topology-required':'rack'" : "'note':''";
+    struct buffer text = {0};
+
+    buffer_printf(&text, "'muster.dev/movable':'%s'", workload->movable ? "true" : "false");
+    if (workload->one_rack)
+        buffer_add(&text, ",'muster.dev/topology-required':'rack'");
+    if (workload->team && !workload->queued)
+        buffer_printf(&text, ",'scheduling.volcano.sh/queue-name':'%s'", workload->team->name);
+    if (workload->grace)
+        buffer_printf(&text, ",'muster.dev/checkpoint-grace':'%ds'", workload->grace);
+    return buffer_finish(&text, arena_of(workload));
 }
 
 /* Returns the members of a pod's metadata that put it in its gang. */
@@ -29,7 +41,7 @@ static const char *membership(const struct workload *workload)
         return arena_printf(arena,
                             "'labels':{" QUEUE_LABEL ",'kueue.x-k8s.io/pod-group-name':'%s'},"
                             "'annotations':{'kueue.x-k8s.io/pod-group-total-count':'%d',%s}",
-                            workload->name, workload->minimum, topology_annotation(workload));
+                            workload->name, workload->minimum, wishes(workload));
     if (workload->dialect == DIALECT_VOLCANO)
         return arena_printf(arena, "'annotations':{'scheduling.k8s.io/group-name':'%s'}",
                             workload->name);
@@ -39,7 +51,7 @@ static const char *membership(const struct workload *workload)
     return arena_printf(arena,
                         "'labels':{'muster.dev/gang':'%s'},"
                         "'annotations':{'muster.dev/min-members':'%d',%s}",
-                        workload->name, workload->minimum, topology_annotation(workload));
+                        workload->name, workload->minimum, wishes(workload));
 }
 
 static const char *pod_spec(const struct workload *workload)
@@ -212,6 +224,32 @@ void workload_notice(struct workload *workload)
     workload->sync_due = true;
 }
 
+static void answer(void *context)
+{
+    struct member *member = context;
+    struct stage *stage = member->workload->stage;
+    const char *asked = member_note(member, "muster.dev/checkpoint-requested");
+
+    if (!asked || member->machine->dead ||
+        text_compare(asked, member_note(member, "muster.dev/last-checkpoint")) == 0)
+        return;
+    world_trace(stage->world, member->name, "has checkpointed");
+    stage->verdict.tallies[TALLY_CHECKPOINTS]++;
+    server_patch(stage->server, "pods", member->object,
+                 tree_of(stage->world->arena,
+                         "{'metadata':{'annotations':{'muster.dev/last-checkpoint':'%s'}}}",
+                         asked));
+}
+
+void member_notice_request(struct member *member)
+{
+    struct world *world = member->workload->stage->world;
+
+    if (member->workload->answers && member->phase == MEMBER_RUNNING &&
+        member_note(member, "muster.dev/checkpoint-requested"))
+        world_after(world, world_between(world, 100, 4 * SECOND), answer, member);
+}
+
 void workload_publish_group(struct workload *workload)
 {
     struct server *server = workload->stage->server;
@@ -227,7 +265,7 @@ void workload_publish_group(struct workload *workload)
     group = tree_of(arena_of(workload),
                     "{'metadata':{'namespace':'" TENANT "','name':'%s','annotations':{%s}},"
                     "'spec':{'minMember':%d}}",
-                    workload->name, topology_annotation(workload), workload->minimum);
+                    workload->name, wishes(workload), workload->minimum);
     if (server_get(server, resource, TENANT, workload->name))
         server_patch(server, resource, group, group);
     else
@@ -242,10 +280,9 @@ static const struct json *create_job(const struct workload *workload)
                               "','name':'%s','labels':{%s},'annotations':{%s}},"
                               "'spec':{'parallelism':%d,'completions':%d,'backoffLimit':%d,"
                               "'suspend':%s,'template':{'spec':%s}}}",
-                              workload->name, workload->queued ? QUEUE_LABEL : "",
-                              topology_annotation(workload), workload->size, workload->size,
-                              workload->backoff_limit, workload->queued ? "true" : "false",
-                              pod_spec(workload)));
+                              workload->name, workload->queued ? QUEUE_LABEL : "", wishes(workload),
+                              workload->size, workload->size, workload->backoff_limit,
+                              workload->queued ? "true" : "false", pod_spec(workload)));
 }
 
 static void arrive(void *context)

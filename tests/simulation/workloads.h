@@ -13,6 +13,9 @@ void workload_make_anew(struct workload *workload);
 /* Makes its controller look at it soon. */
 void workload_notice(struct workload *workload);
 
+/* Has a pod answer soon, if it is asked for a checkpoint and is one that does. */
+void member_notice_request(struct member *member);
+
 /* Creates or updates its PodGroup, if its dialect has one. */
 void workload_publish_group(struct workload *workload);
 

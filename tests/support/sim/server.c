@@ -136,12 +136,15 @@ void server_remove(struct server *server, const char *resource, const struct jso
 
 void server_delete_pod(struct server *server, const struct json *pod, int64_t grace)
 {
+    int64_t given = INT64_MAX; /* A second delete can only shorten it. */
+
+    json_int(json_at(pod, "metadata.deletionGracePeriodSeconds"), &given);
     if (grace < 0 && !json_int(json_at(pod, "spec.terminationGracePeriodSeconds"), &grace))
         grace = 30;
     if (grace == 0 || !json_at(pod, "spec.nodeName") || tree_is(pod, "status.phase", "Failed") ||
         tree_is(pod, "status.phase", "Succeeded"))
         server_remove(server, "pods", pod);
-    else if (!json_at(pod, "metadata.deletionTimestamp"))
+    else if (grace < given)
         server_patch(server, "pods", pod,
                      tree_of(server->world->arena,
                              "{'metadata':{'deletionTimestamp':'%s',"

@@ -154,6 +154,7 @@ static struct trace varied_workload(struct arena *arena, const struct site *site
         jobs[i].queue = dice_roll(&dice, 0, 2) ? "a" : "b";
         jobs[i].priority = dice_roll(&dice, 0, 2);
         jobs[i].checkpoint_interval = dice_roll(&dice, 0, 3) * (20 * MINUTE);
+        jobs[i].movable = dice_roll(&dice, 0, 3) == 0;
     }
     trace.jobs = jobs;
     trace.premises = (struct premises){
@@ -215,7 +216,8 @@ static void test_every_job_ends_and_all_time_is_accounted_for(void **state)
         }
         arena_destroy(arena);
     }
-    assert_true(outcomes[OUTCOME_NODE_FAILED] > 0);
+    for (size_t i = 0; i < OUTCOME_COUNT; i++)
+        assert_true(outcomes[i] > 0);
 }
 
 int main(void)
