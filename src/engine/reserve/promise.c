@@ -8,6 +8,7 @@
 #include "engine/order.h"
 #include "engine/quota/flavors.h"
 #include "engine/quota/idle.h"
+#include "engine/quota/tree.h"
 #include "engine/reserve/drain.h"
 #include "engine/search/room.h"
 #include "engine/state.h"
@@ -65,15 +66,48 @@ static bool is_known(const struct engine *engine, const struct prospect *prospec
     return prospect->known && prospect->node_revision == engine->cluster->node_revision;
 }
 
-bool promise_is_wanted(const struct engine *engine, const struct line *line)
+static bool may_have_promise(const struct engine *engine, const struct line *line)
 {
     const struct prospect *prospect = &line->prospect;
 
-    if (engine->settings.blocking == BLOCKING_NOBODY || line->terms.is_growth ||
-        line->terms.window || line->refusal.is_of_quota || promise_is_before(engine, &line->terms))
+    if (line->terms.is_growth || line->terms.window || line->refusal.is_of_quota)
         return false;
     return !is_known(engine, prospect) ||
            (prospect->ever_fits && engine->now >= prospect->hopeless_until);
+}
+
+/* Returns the highest queue that holds `branch` and not the holder, or NULL. */
+static const struct branch *side_against_holder(const struct engine *engine,
+                                                const struct branch *branch)
+{
+    const struct branch *held = engine->promise.terms.branch;
+
+    return engine->promise.holder && branch && held && branches_part(&branch, &held) ? branch
+                                                                                     : NULL;
+}
+
+/* Where a queue stands depends on the size of the gang that asks, so the order of all gangs has
+ * cycles. Only a queue's first blocked gang speaks for it, or the promise would go round them. */
+static bool speaks_for_its_queue(const struct engine *engine, const struct line *line)
+{
+    const struct branch *side = side_against_holder(engine, line->terms.branch);
+
+    for (size_t i = 0; side && i < engine->waiting.all.count; i++) {
+        const struct line *other = engine->waiting.all.items[i];
+
+        if (other->lives.items.count && is_known(engine, &other->prospect) &&
+            may_have_promise(engine, other) &&
+            side_against_holder(engine, other->terms.branch) == side &&
+            order_compare(&other->terms, &line->terms, engine->now) < 0)
+            return false;
+    }
+    return true;
+}
+
+bool promise_is_wanted(const struct engine *engine, const struct line *line)
+{
+    return engine->settings.blocking != BLOCKING_NOBODY && may_have_promise(engine, line) &&
+           !promise_is_before(engine, &line->terms) && speaks_for_its_queue(engine, line);
 }
 
 bool promise_never_fits(const struct engine *engine, const struct line *line)

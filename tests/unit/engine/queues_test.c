@@ -451,6 +451,28 @@ static void test_an_outline_is_admitted_in_part_and_may_preempt(void **state)
 
 #define STORY(test) cmocka_unit_test_setup_teardown(test, fleet_set_up, fleet_tear_down)
 
+/* "large" is ahead of "small" in their queue, "small" is ahead of "other" by priority, and "other"
+ * is ahead of "large", which is beyond its queue's share. */
+static void test_the_promise_does_not_go_round_a_cycle_in_the_order(void **state)
+{
+    struct fleet *fleet = *state;
+    struct quota two_nodes = unset();
+
+    two_nodes.deserved = 16;
+    fleet->settings.preemption.victims = VICTIMS_NONE;
+    fleet_nodes(fleet, "8 8 8 8");
+    fleet_queue(fleet, fleet_queue_facts(fleet, "a", NULL, two_nodes));
+    fleet_queue(fleet, fleet_queue_facts(fleet, "b", NULL, two_nodes));
+    fleet_resident(fleet, "old", 0, 8, "n0 n1 n2");
+    fleet_enqueue(fleet, fleet_urgent(fleet, "large", 3, 8, 2), "a");
+    fleet_enqueue(fleet, fleet_urgent(fleet, "small", 2, 8, 1), "a");
+    job_in(fleet, "other", 2, "b");
+    for (int round = 0; round < 3; round++) {
+        assert_false(fleet_round(fleet)->unfinished);
+        assert_string_equal(engine_reservation(fleet->engine).gang->facts.name, "other");
+    }
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
@@ -474,6 +496,7 @@ int main(void)
         STORY(test_a_guess_is_invited_for_lack_of_nodes_and_not_of_quota),
         STORY(test_a_small_guess_is_no_way_to_jump_the_line),
         STORY(test_an_outline_is_admitted_in_part_and_may_preempt),
+        STORY(test_the_promise_does_not_go_round_a_cycle_in_the_order),
     };
 
     return cmocka_run_group_tests(tests, NULL, NULL);
