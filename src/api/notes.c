@@ -69,6 +69,7 @@ static const struct {
     {KUEUE "podset-slice-required-topology", NOTE_SLICE_LEVEL, SYNTAX_TEXT},
     {KUEUE "podset-slice-size", NOTE_SLICE_SIZE, SYNTAX_COUNT},
     {KUEUE "podset-slice-required-topology-constraints", NOTE_SLICE_CONSTRAINTS, SYNTAX_TEXT},
+    {KUEUE "podset-group-name", NOTE_SET_GROUP, SYNTAX_TEXT},
     {KUEUE "priority-class", NOTE_WORKLOAD_CLASS, SYNTAX_TEXT},
     {KUEUE "prebuilt-workload-name", NOTE_NEGLECTED, SYNTAX_TEXT},
     {KUEUE "job-completions-equal-parallelism", NOTE_NEGLECTED, SYNTAX_TEXT},

@@ -44,6 +44,7 @@ enum meaning {
     NOTE_SLICE_LEVEL,
     NOTE_SLICE_SIZE,
     NOTE_SLICE_CONSTRAINTS,
+    NOTE_SET_GROUP,
     NOTE_WORKLOAD_CLASS,
     NOTE_ACCESS, /* The guards, from here on. */
     NOTE_MAX_SIZE,

@@ -149,15 +149,32 @@ static void report_all(struct findings *findings, struct map *by_key)
     map_clear(by_key, NULL);
 }
 
+/* With `placeless`, the notes have no say in the level that Kueue's annotations ask for. */
 static void cast_votes(struct vote *votes, struct map *unhonoured, const struct notes *notes,
-                       int64_t freshness)
+                       int64_t freshness, bool placeless)
 {
     for (const struct note *note = notes->items; note < notes->items + notes->count; note++) {
+        bool is_level =
+            note->meaning == NOTE_REQUIRED_LABEL || note->meaning == NOTE_PREFERRED_LABEL;
+
         if (note->meaning >= NOTE_HONOURED_COUNT || note->meaning == NOTE_CHECKPOINTED)
             collect_unhonoured(unhonoured, note);
-        else if (notes_find(notes, note->meaning) == note)
+        else if (notes_find(notes, note->meaning) == note && !(is_level && placeless))
             cast_vote(&votes[note->meaning], note, freshness);
     }
+}
+
+/* Kueue asks for a level for one pod set, which a leader on its own meets wherever it is. */
+static bool is_lone_leader(const struct job_record *job, const struct job_set *set)
+{
+    return job->set_count > 1 && set->plan.count <= 1 &&
+           !notes_find(&set->spec.notes, NOTE_SET_GROUP);
+}
+
+/* Returns whether pods may differ in this without harm. */
+static bool is_lenient(enum meaning meaning)
+{
+    return meaning == NOTE_PREFERRED_LABEL || meaning == NOTE_SET_GROUP;
 }
 
 /* The outcome does not depend on the order of the members. A job that waits in a queue of Kueue's
@@ -169,18 +186,20 @@ static void choose_from_members(struct chooser *chooser, const struct group *gro
     struct map unhonoured = {0};
 
     for (size_t i = 0; job && i < job->set_count; i++)
-        cast_votes(votes, &unhonoured, &job->sets[i].spec.notes, INT64_MIN + 1);
+        cast_votes(votes, &unhonoured, &job->sets[i].spec.notes, INT64_MIN + 1,
+                   is_lone_leader(job, &job->sets[i]));
     for (size_t i = 0; i < group->members.count; i++) {
         const struct pod_record *pod = group->members.items[i];
 
         cast_votes(votes, &unhonoured, &pod->spec.notes,
-                   pod_record_is_live(pod) ? pod->record.created : INT64_MIN);
+                   pod_record_is_live(pod) ? pod->record.created : INT64_MIN, job);
     }
     for (const struct vote *vote = votes; vote < votes + NOTE_HONOURED_COUNT; vote++) {
         if (!vote->first || chooser->choices[vote->first->meaning].note)
             continue;
         choose(chooser, vote->first, FROM_GANG);
-        if (vote->first->value != vote->last->value && vote->freshness > INT64_MIN)
+        if (vote->first->value != vote->last->value && vote->freshness > INT64_MIN &&
+            !is_lenient(vote->first->meaning))
             findings_refuse(chooser->findings, "its pods disagree on %s: \"%.100s\" and \"%.100s\"",
                             vote->first->key, vote->first->value, vote->last->value);
     }

@@ -6,6 +6,7 @@
 
 #include "api/groups.h"
 #include "api/guess.h"
+#include "api/jobs/jobs.h"
 #include "api/pods.h"
 #include "api/requests.h"
 #include "api/status.h"
@@ -90,6 +91,9 @@ static void read_owner(const struct reading *reading, struct volcano_group *grou
         group->job = owner;
         tie_add(reading, KIND_VOLCANO_JOB, owner.name);
     }
+    group->maker = (struct job_link){job_kind_of_owner(&owner), owner.name, owner.uid};
+    if (group->maker.kind)
+        tie_add(reading, group->maker.kind->dialect.kind, owner.name);
 }
 
 static bool read_group(const struct reading *reading)
@@ -188,8 +192,16 @@ static bool declare(const struct group *group, struct declaration *declaration)
     }
     if (!group_record_declare(group, declaration))
         return false;
+
+    const struct volcano_group *record = (const struct volcano_group *)declaration->object;
+    const struct job_record *top =
+        job_top(group->store, job_find(group->store, group->namespace, &record->maker));
+
+    /* The pods of a job in Kueue's queue are in the job's own gang, which holds their room. */
+    if (top && top->can_suspend && job_is_queued(group->store, top))
+        declaration->outline = (struct gang_outline){0};
     /* An implied group follows its pods, so nothing is held for it while it has none. */
-    if (((const struct volcano_group *)declaration->object)->implied_by.name) {
+    if (record->implied_by.name) {
         declaration->awaited = false;
         declaration->outline = (struct gang_outline){0};
     }

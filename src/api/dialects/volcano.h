@@ -2,11 +2,13 @@
 #pragma once
 
 #include "api/dialects/dialect.h"
+#include "api/pods.h"
 
 struct volcano_group {
     struct group_record group;
     struct controller implied_by; /* See api/volcano/implied.h. Its name is NULL if none does. */
     struct controller job;        /* The Volcano Job that owns it; its name is NULL if none does. */
+    struct job_link maker;        /* The operator's job that owns it, if one does. */
 };
 
 /* Reads the queue, priority class and networkTopology in the spec of either. */

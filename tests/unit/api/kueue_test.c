@@ -40,6 +40,18 @@
         "parallelism: 4, template: {metadata: {annotations: {" notes                               \
         "}}, spec: {containers: []}}}}"
 
+#define OF_TORCH                                                                                   \
+    "ownerReferences: [{apiVersion: kubeflow.org/v1, kind: PyTorchJob, name: j, controller: "      \
+    "true}]"
+#define REQUIRES(label) KEY "podset-required-topology: " label
+#define ROLE(name, count, notes)                                                                   \
+    name ": {replicas: " count ", template: {metadata: {annotations: {" notes                      \
+         "}}, spec: {containers: []}}}, "
+#define TORCH(roles)                                                                               \
+    OBJECT("kubeflow.org/v1", "PyTorchJob")                                                        \
+    "metadata: {name: j, labels: {" KEY "queue-name: q}}, spec: {pytorchReplicaSpecs: {" roles     \
+    "}}}"
+
 static struct stock stock_of(const char *objects)
 {
     struct stock stock = stock_open(STORE_LIVE);
@@ -195,6 +207,16 @@ static void test_what_a_ticket_says_of_its_gang(void **state)
          "NotAllowed(Workload " WORKLOAD_NAME " is deactivated)"},
         {"a required level", OPEN QUEUED("", KEY "podset-required-topology: x.io/block"),
          "=x.io/block "},
+        {"a leader's own level",
+         OPEN TORCH(ROLE("Master", "1", REQUIRES("a")) ROLE("Worker", "2", REQUIRES("b"))),
+         "=b []"},
+        {"a leader in a group",
+         OPEN TORCH(ROLE("Master", "1", REQUIRES("a") ", " KEY "podset-group-name: g")
+                        ROLE("Worker", "2", "")),
+         "=a []"},
+        {"sets at odds",
+         OPEN TORCH(ROLE("Master", "2", REQUIRES("a")) ROLE("Worker", "2", REQUIRES("b"))),
+         "Invalid(its pods disagree on"},
         {"a preferred level", OPEN BLOCKS QUEUED("", KEY "podset-preferred-topology: x.io/block"),
          "preferred=block "},
         {"a preferred level of none", OPEN QUEUED("", KEY "podset-preferred-topology: x.io/block"),
@@ -245,6 +267,22 @@ static void test_an_admitted_job_keeps_its_outline_and_flavor(void **state)
     stock_close(&stock);
 }
 
+static void test_a_job_is_one_gang_whatever_group_its_operator_makes(void **state)
+{
+    struct stock stock = stock_of(
+        OPEN TORCH(ROLE("Worker", "2", "")) VOLCANO_GROUP
+        "metadata: {name: g, " OF_TORCH "}, spec: {minMember: 2, minResources: {cpu: 2}}}" POD
+        "metadata: {name: p, annotations: {scheduling.k8s.io/group-name: g}, " OF_TORCH
+        "}, spec: {containers: []}}");
+
+    (void)state;
+    store_serve(stock.store, (const char *[]){"muster"}, 1, TAKE_OVER_ALL);
+    store_sync(stock.store);
+    assert_int_equal(stock_gang(&stock, "j")->pods.count, 1);
+    assert_int_equal(stock_gang(&stock, "g")->facts.outline.set_count, 0);
+    stock_close(&stock);
+}
+
 static void test_without_the_take_over_or_the_crds_nothing_is_queued(void **state)
 {
     struct stock stock = stock_of(OPEN BLOCKS QUEUED("", ""));
@@ -287,6 +325,7 @@ int main(void)
         cmocka_unit_test(test_a_bad_object_is_refused_by_its_field),
         cmocka_unit_test(test_what_a_ticket_says_of_its_gang),
         cmocka_unit_test(test_an_admitted_job_keeps_its_outline_and_flavor),
+        cmocka_unit_test(test_a_job_is_one_gang_whatever_group_its_operator_makes),
         cmocka_unit_test(test_without_the_take_over_or_the_crds_nothing_is_queued),
         cmocka_unit_test(test_a_plan_does_what_the_webhook_would),
     };
