@@ -32,7 +32,12 @@ class InstallTest(CommandTest):
     def test_says_what_is_not_taken_over(self):
         done = self.muster("install", "--take-over=volcano", "--take-over=kueue")
         self.assertEqual(crds_in(done.stdout), OWN)
-        self.assertIn("its Jobs get no pods", done.stderr)
+        self.assertIn("CronJobs and JobFlows", done.stderr)
+
+    def test_only_volcanos_take_over_may_make_pods(self):
+        right = "resources: [pods]\n    verbs: [create]"
+        self.assertNotIn(right, self.muster("install", "--take-over=kueue").stdout)
+        self.assertIn(right, self.muster("install", "--take-over=volcano").stdout)
 
     def test_more_scheduler_names_keep_musters_own(self):
         manifests = self.muster("install", "--scheduler-name=batch").stdout

@@ -72,7 +72,8 @@ class InstallTest(ClusterTest):
         for verb, group, resource, namespace, want in [
             ("create", "", "pods/binding", "default", True),
             ("update", "coordination.k8s.io", "leases", muster.NAMESPACE, True),
-            ("create", "", "pods", "default", False),
+            ("create", "", "pods", "default", True),  # For Volcano's Jobs.
+            ("list", "", "secrets", "default", False),
             ("create", "", "pods/exec", "default", False),
             ("get", "", "secrets", muster.NAMESPACE, False),
             ("list", "", "secrets", muster.NAMESPACE, False),
@@ -91,7 +92,7 @@ class InstallTest(ClusterTest):
              "STATUS MINAVAILABLE RUNNINGS AGE QUEUE"),
             (VOLCANO_GROUP, "pg.scheduling.volcano.sh", {"queue": "default"},
              "STATUS MINMEMBER RUNNINGS AGE QUEUE"),
-            (QUEUE, "q", {"weight": 1, "dequeueStrategy": "traverse"}, "PARENT"),
+            (QUEUE, "q", {"weight": 1, "dequeueStrategy": "traverse"}, "PARENT STATE"),
             (HYPERNODE, "hn", {}, "TIER TIERNAME NODECOUNT AGE"),
             (COSCHEDULING_GROUP, "pgs", {}, "PHASE MINMEMBER RUNNING SUCCEEDED FAILED AGE"),
         ]:
