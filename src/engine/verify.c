@@ -91,11 +91,16 @@ static const char *check_pod(struct engine *engine, const struct pod *pod, struc
     return devices_check(cluster, pod, arena);
 }
 
+/* Bound pods may span more already, if their node's groups have changed. */
 static const char *check_links(const struct cluster *cluster, const struct gang *gang,
                                struct arena *arena)
 {
     int link = link_find(gang->facts.rules.required);
 
+    for (size_t i = 0; link != NO_LINK && i < gang->pods.count; i++) {
+        if (pod_is_active(gang->pods.items[i]))
+            return NULL;
+    }
     if (link == NO_LINK || devices_span(cluster->ledger, gang, (enum link_level)link) <= 1)
         return NULL;
     return arena_printf(arena, "it would span more than one %s",
