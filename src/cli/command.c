@@ -154,7 +154,11 @@ static void write_flag(struct buffer *out, const struct flag *flag)
 
     int used = (int)(out->length - start);
 
-    buffer_printf(out, "%*s%s\n", used < HELP_COLUMN ? HELP_COLUMN - used : 1, "", flag->help);
+    if (used + 2 > HELP_COLUMN) {
+        buffer_add(out, "\n");
+        used = 0;
+    }
+    buffer_printf(out, "%*s%s\n", HELP_COLUMN - used, "", flag->help);
 }
 
 static enum exit_status print_help(const struct arguments *arguments, struct error *err)
@@ -232,13 +236,22 @@ static int refuse_long_flag(struct arena *arena, const struct option *options, c
     return error_set(err, "unknown flag %s", word);
 }
 
+static int refuse_operand(const struct command *command, const char *word, struct error *err)
+{
+    for (size_t i = 0; command->operands_max == 0 && command_flag(command, i); i++) {
+        if (command_flag(command, i)->letter == 'f')
+            return error_set(err, "unexpected argument \"%s\" (a file needs -f before it)", word);
+    }
+    return error_set(err, "unexpected argument \"%s\"", word);
+}
+
 static int take_operands(struct arguments *arguments, char **words, struct error *err)
 {
     const struct command *command = arguments->command;
 
     for (; *words; words++) {
         if (arguments->operands.count == command->operands_max)
-            return error_set(err, "unexpected argument \"%s\"", *words);
+            return refuse_operand(command, *words, err);
         list_add(&arguments->operands, *words);
     }
     if (arguments->operands.count < command->operands_min)

@@ -62,6 +62,15 @@ static bool has_two_words(const struct command *command, const char *first, cons
            strcmp(command->name + length + 1, second) == 0;
 }
 
+/* Turns `help COMMAND...` into `COMMAND... --help`. */
+static void ask_command_for_help(int argc, char **argv)
+{
+    static char flag[] = "--help";
+
+    memmove(argv + 1, argv + 2, (size_t)(argc - 2) * sizeof(*argv));
+    argv[argc - 1] = flag;
+}
+
 static enum exit_status dispatch(int argc, char **argv, struct error *err)
 {
     const char *program = program_name(argv[0]);
@@ -70,6 +79,8 @@ static enum exit_status dispatch(int argc, char **argv, struct error *err)
         error_set(err, "name a command; see %s --help", program);
         return EXIT_BAD_INPUT;
     }
+    if (argc > 2 && strcmp(argv[1], "help") == 0)
+        ask_command_for_help(argc, argv);
 
     const char *word = argv[1];
 

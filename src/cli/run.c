@@ -37,7 +37,7 @@ static const struct flag flags[] = {
     {"namespace", 0, "NAME",
      "Keep the Lease and records here (the pod's, or " DEFAULT_NAMESPACE ")"},
     {"scheduler-name", 0, "NAME", "Serve this name in place of muster; repeatable"},
-    {"take-over", 0, "SYSTEM", "Stand in for volcano, coscheduling or all; repeatable"},
+    {"take-over", 0, "SYSTEM", "Stand in for volcano, kueue, coscheduling or all; repeatable"},
     {"dry-run", 0, NULL, "Decide and log, and write nothing"},
     {"record", 0, "FILE", "Append the gangs that finish, under any scheduler, as a trace"},
     {"log-format", 0, "text|json", "How to write the log (text)"},

@@ -10,8 +10,18 @@ class UsageTest(CommandTest):
         commands = re.findall(r"(?m)^  ([a-z]+(?: [a-z]+)?) ", self.muster("--help").stdout)
         self.assertLessEqual({"run", "plan", "install", "version"}, set(commands))
         for command in set(commands) - {"version"}:
-            self.assertIn(f"Usage: muster {command}",
-                          self.muster(*command.split(), "--help").stdout)
+            shown = self.muster(*command.split(), "--help").stdout
+            self.assertIn(f"Usage: muster {command}", shown)
+            self.assertEqual(self.muster("help", *command.split()).stdout, shown)
+
+    def test_a_long_flag_does_not_run_into_its_help(self):
+        self.assertRegex(self.muster("install", "--help").stdout,
+                         r"--agent-runtime-class NAME\n +The RuntimeClass")
+
+    def test_every_system_that_can_be_taken_over_is_in_the_help(self):
+        for command in ("run", "install"):
+            self.assertIn("volcano, kueue, coscheduling or all",
+                          self.muster(command, "--help").stdout)
 
     def test_version(self):
         self.assertRegex(self.muster("version").stdout, r"^muster \d+\.\d+\.\d+\n$")
@@ -22,7 +32,8 @@ class UsageTest(CommandTest):
             (["pln"], "pln"),
             (["plan"], "-f"),
             (["plan", "-f"], "-f needs a value"),
-            (["plan", "cluster.yaml"], "cluster.yaml"),
+            (["plan", "cluster.yaml"], "cluster.yaml", "needs -f before it"),
+            (["help", "pln"], "did you mean plan?"),
             (["plan", "--chek"], "--chek"),
             (["plan", "-f", "-", "-o", "xml"], "xml", "json"),
             (["plan", "-f", "-", "--now", "noon"], "--now", "noon"),
