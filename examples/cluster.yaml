@@ -8,6 +8,7 @@ items:
     metadata: {name: r1-0, labels: {muster.dev/rack: r1, muster.dev/spine: s1}}
     status: &gpuNode
       allocatable: {cpu: "96", memory: 1Ti, pods: "110", nvidia.com/gpu: "8"}
+      conditions: [{type: Ready, status: "True"}]
   - apiVersion: v1
     kind: Node
     metadata: {name: r1-1, labels: {muster.dev/rack: r1, muster.dev/spine: s1}}

@@ -5,6 +5,8 @@ metadata:
   name: pretrain
   annotations:
     muster.dev/topology-required: rack
+    muster.dev/time-limit: 12h
+    muster.dev/checkpoint-grace: 5m
 spec:
   completionMode: Indexed
   completions: 4

@@ -18,6 +18,7 @@ from tools.controlplane.client import Object, reference
 from tools.controlplane.objects import RACK, job, node
 from tools.controlplane.plane import ControlPlane
 from tools.controlplane.workspace import wait_for
+from tools.sandbox import exports
 
 TEAMS = ("language", "vision", "speech")
 TASKS = ("pretrain", "finetune", "distill", "sweep", "eval", "embed", "ablate")
@@ -79,8 +80,8 @@ def stay(plane: ControlPlane, replica: muster.Replica) -> None:
     """Keeps an empty cluster busy until Ctrl-C."""
     print(f"Jobs now come and go on a larger cluster, until you press Ctrl-C. Open\n\n"
           f"   http://127.0.0.1:{replica.page_port}/\n\nor, in another terminal:\n\n"
-          f"   export KUBECONFIG={plane.kubeconfig}\n   build/muster queue -A --watch\n"
-          f"   build/muster explain GANG", flush=True)
+          f"   {exports(plane)}\n   muster queue -A --watch\n"
+          f"   muster explain NAMESPACE/GANG", flush=True)
     for _ in keep_busy(plane):
         replica.check_alive()
         time.sleep(STEP_SECONDS)

@@ -25,15 +25,17 @@ class PlanTest(CommandTest):
         done = self.muster("plan", "-o=json", "--now=2030-01-01T00:00:00Z", *arguments, **options)
         return {gang["name"]: gang for gang in json.loads(done.stdout)["gangs"]}
 
-    def test_every_example_starts_alone_and_all_start_together(self):
+    def test_every_example_starts_alone_and_together_some_wait(self):
         for example in sorted(set(EXAMPLES.glob("*.yaml")) - {CLUSTER}):
             with self.subTest(example.name):
                 (gang,) = self.gangs("--check", "-f", CLUSTER, "-f", example).values()
                 self.assertEqual(len(gang["pods"]), gang["minMember"])
-        together = self.gangs("--check", "-f", EXAMPLES)
-        self.assertEqual({name: gang["span"]["within"] for name, gang in together.items()}, {
-            "pretrain": "rack", "distill": "rack", "finetune": "node", "evaluate": "node",
-            "embed": "node"})
+        together = self.gangs("-f", EXAMPLES)
+        self.assertEqual({name: gang["reason"] or gang["span"]["within"]
+                          for name, gang in together.items()}, {
+            "urgent": "rack", "allreduce": "rack", "finetune": "node", "evaluate": "node",
+            "embed": "node",
+            **dict.fromkeys(("pretrain", "ddp", "distill"), "InsufficientCapacity")})
 
     def test_queues_are_shown(self):
         queues = "".join(
