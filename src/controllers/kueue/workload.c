@@ -132,7 +132,7 @@ static void tend_orphan(struct dossier *dossier)
         delete_workload(dossier);
         return;
     }
-    if (!job_kind_of(kind) && kind != &kinds[KIND_POD]) {
+    if (!kind || (!job_kind_of(kind) && kind->id != KIND_POD)) {
         turn_away(dossier);
         return;
     }
