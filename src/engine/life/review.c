@@ -223,6 +223,10 @@ void review(struct engine *engine, struct life *life)
     limit_review(engine, life, &roster);
     if (life->record.retry_at > engine->now)
         life_wake_by(engine, life, life->record.retry_at);
+    /* Only a shortfall that is overdue keeps a node shunned past its time, and it may just have
+     * ended. */
+    if (life->shunned.count && !life->shortfall.since)
+        life_wake_by(engine, life, max64(life->shunned_until, engine->now + 1));
     if (roster.bound > 0 && life->state != GANG_STOPPING)
         life_freeze(engine, life);
     if (life->record.claimed && !life->berth.is_listed)

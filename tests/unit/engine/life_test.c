@@ -132,6 +132,20 @@ static void test_a_gang_that_stays_partial_is_rolled_back_and_keeps_its_place(vo
     assert_string_equal(fleet_settle(fleet), "started job");
 }
 
+static void test_a_node_is_forgiven_if_the_gang_comes_apart_at_its_deadline(void **state)
+{
+    struct fleet *fleet = *state;
+    struct gang *gang = refuse_second_bind(fleet, "8 8");
+
+    fleet_settle(fleet);
+    fleet->now += MINUTE;
+    fleet_delete(fleet, fleet_pod(fleet, "job-0"));
+    fleet_pods(fleet, gang, 1, fleet_gpus(fleet, 8));
+    fleet_settle(fleet);
+    fleet_after(fleet, HOUR);
+    assert_string_equal(fleet_nodes_of(fleet, gang), "n0 n1");
+}
+
 static void test_a_successor_finishes_what_was_begun(void **state)
 {
     struct fleet *fleet = *state;
@@ -372,6 +386,7 @@ int main(void)
         STORY(test_a_denied_permit_backs_off),
         STORY(test_a_refused_pod_is_placed_elsewhere),
         STORY(test_a_gang_that_stays_partial_is_rolled_back_and_keeps_its_place),
+        STORY(test_a_node_is_forgiven_if_the_gang_comes_apart_at_its_deadline),
         STORY(test_a_successor_finishes_what_was_begun),
         STORY(test_pods_without_a_controller_stay),
         STORY(test_a_deadlock_frees_only_what_the_first_needs),
