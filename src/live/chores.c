@@ -13,12 +13,15 @@
 /* After a refusal that a person has to mend, such as a missing right. */
 #define REFUSAL_REST (30 * SECOND)
 
+/* A conflict that came from a webhook or a proxy is followed by no newer version. */
+#define VERSION_WAIT (30 * SECOND)
+
 struct chore {
     struct chores *chores;
     struct write write;
     char *name;
-    char
-        *version; /* Of the object that was last patched, while the store is sure to get a newer. */
+    char *version; /* Of the object that was last patched, while the store should get a newer. */
+    int64_t sent_at;
 };
 
 static void free_chore(void *value)
@@ -41,11 +44,13 @@ static bool compose(void *context, struct arena *arena, struct request *request)
         free_chore(map_remove(&chores->by_name, chore->name));
         return false;
     }
-    if (chore->version && strcmp(chore->version, patch.object.version) == 0) {
+    if (chore->version && strcmp(chore->version, patch.object.version) == 0 &&
+        term_now(chores->term) - chore->sent_at < VERSION_WAIT) {
         writer_retry(chores->term->writer, &chore->write, 0);
         return false;
     }
     text_replace(&chore->version, patch.object.version);
+    chore->sent_at = term_now(chores->term);
     *request = patch_request(&patch);
     return true;
 }

@@ -109,6 +109,18 @@ static void test_marks_come_and_go_and_an_operators_stay(void **state)
     scene_destroy(scene);
 }
 
+static void test_a_conflict_that_no_change_follows_is_tried_again(void **state)
+{
+    struct scene *scene = blocked_gang();
+
+    (void)state;
+    scene_spoil(scene, "PATCH nodes n0", 1, (struct mishap){MISHAP_REFUSED, .status = 409});
+    scene_start(scene);
+    scene_run(scene, 2 * MINUTE);
+    expect_part("n0", annotations(scene, "n0"), KEEP_FOR_KARPENTER "\":\"true\"");
+    scene_destroy(scene);
+}
+
 static void test_a_successor_removes_only_its_installations_marks(void **state)
 {
     struct scene *first = blocked_gang();
@@ -301,6 +313,7 @@ int main(void)
 {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(test_marks_come_and_go_and_an_operators_stay),
+        cmocka_unit_test(test_a_conflict_that_no_change_follows_is_tried_again),
         cmocka_unit_test(test_a_successor_removes_only_its_installations_marks),
         cmocka_unit_test(test_a_short_hold_leaves_no_mark),
         cmocka_unit_test(test_an_intruder_is_reported_once),
