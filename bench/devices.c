@@ -21,6 +21,12 @@ enum {
     GANGS = 2000,
 };
 
+struct variant {
+    const char *name;
+    const char *groups;
+    bool nics; /* With DRA, each GPU comes with a NIC. */
+};
+
 struct result {
     double seconds;
     size_t placed;
@@ -45,7 +51,17 @@ static void load(struct store *store, struct buffer *yaml)
     buffer_clear(yaml);
 }
 
-static void fill(struct store *store, const char *groups, bool plugin)
+static const char *write_claim(struct arena *arena, int gpus, bool with_nics)
+{
+    const char *nics =
+        arena_printf(arena, "{name: n, exactly: {deviceClassName: nic, count: %d}}", gpus);
+
+    return arena_printf(arena,
+                        "requests: [{name: g, exactly: {deviceClassName: gpu, count: %d}}, %s]",
+                        gpus, with_nics ? nics : "");
+}
+
+static void fill(struct store *store, const struct variant *variant, bool plugin)
 {
     static const int sizes[][2] = {{1, 1}, {1, 2}, {1, 4}, {1, 8}, {2, 8}, {4, 8}, {8, 4}, {16, 8}};
     struct arena *arena = arena_create();
@@ -57,7 +73,8 @@ static void fill(struct store *store, const char *groups, bool plugin)
         machine_write(&yaml, (struct machine){
                                  .name = arena_printf(arena, "n%d", n),
                                  .roots = "11223344",
-                                 .groups = groups,
+                                 .groups = variant->groups,
+                                 .nics = variant->nics && !plugin ? "11223344" : NULL,
                                  .rack = arena_printf(arena, "r%d", n / 16),
                                  .plugin = plugin,
                              });
@@ -65,15 +82,14 @@ static void fill(struct store *store, const char *groups, bool plugin)
     }
     for (int g = 0; g < GANGS; g++) {
         const int *size = sizes[dice_roll(&dice, 0, ARRAY_LEN(sizes) - 1)];
-        const char *devices = arena_printf(
-            arena, "requests: [{name: g, exactly: {deviceClassName: gpu, count: %d}}]", size[1]);
 
-        claimant_write(&yaml, (struct claimant){
-                                  .name = arena_printf(arena, "g%d", g),
-                                  .pods = size[0],
-                                  .devices = plugin ? NULL : devices,
-                                  .plugin_gpus = plugin ? size[1] : 0,
-                              });
+        claimant_write(&yaml,
+                       (struct claimant){
+                           .name = arena_printf(arena, "g%d", g),
+                           .pods = size[0],
+                           .devices = plugin ? NULL : write_claim(arena, size[1], variant->nics),
+                           .plugin_gpus = plugin ? size[1] : 0,
+                       });
         load(store, &yaml);
     }
     store_sync(store);
@@ -81,14 +97,14 @@ static void fill(struct store *store, const char *groups, bool plugin)
     arena_destroy(arena);
 }
 
-static struct result measure(const char *groups, bool plugin)
+static struct result measure(const struct variant *variant, bool plugin)
 {
     struct cluster *cluster = cluster_create();
     struct store *store = store_create(cluster, STORE_PLAN, NOW);
     struct settings settings = settings_default();
     struct result result = {0};
 
-    fill(store, groups, plugin);
+    fill(store, variant, plugin);
 
     struct engine *engine = engine_create(cluster, &settings, true);
     double began = cpu_seconds();
@@ -104,23 +120,30 @@ static struct result measure(const char *groups, bool plugin)
     return result;
 }
 
-static void print_row(const char *name, const char *groups)
+static void print_row(const struct variant *variant)
 {
-    struct result counted = measure(groups, true);
-    struct result claimed = measure(groups, false);
+    struct result counted = measure(variant, true);
+    struct result claimed = measure(variant, false);
 
-    printf("%-10s %8zu %10.1f %8zu %10.1f %8.2f\n", name, counted.placed, counted.seconds * 1e3,
-           claimed.placed, claimed.seconds * 1e3, claimed.seconds / counted.seconds);
+    printf("%-20s %8zu %10.1f %8zu %10.1f %8.2f\n", variant->name, counted.placed,
+           counted.seconds * 1e3, claimed.placed, claimed.seconds * 1e3,
+           claimed.seconds / counted.seconds);
 }
 
 int main(void)
 {
+    static const struct variant variants[] = {
+        {"unknown", NULL, false},
+        {"one group", "aaaaaaaa", false},
+        {"pairs", "aabbccdd", false},
+        {"one group, 8 NICs", "aaaaaaaa", true},
+    };
+
     printf("A round of %d gangs on %d nodes of 8 GPUs, counted and as DRA devices (CPU ms).\n\n",
            GANGS, NODES);
-    printf("%-10s %8s %10s %8s %10s %8s\n", "NVLink", "placed", "counted", "placed", "DRA",
+    printf("%-20s %8s %10s %8s %10s %8s\n", "NVLink", "placed", "counted", "placed", "DRA",
            "ratio");
-    print_row("unknown", NULL);
-    print_row("one group", "aaaaaaaa");
-    print_row("pairs", "aabbccdd");
+    for (size_t i = 0; i < ARRAY_LEN(variants); i++)
+        print_row(&variants[i]);
     return EXIT_SUCCESS;
 }

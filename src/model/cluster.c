@@ -46,6 +46,7 @@ void cluster_destroy(struct cluster *cluster)
     map_clear(&cluster->namespaces, free);
     map_clear(&cluster->queues, free);
     map_clear(&cluster->flavors, free);
+    map_clear(&cluster->devices.answers, free);
     storage_free(&cluster->storage);
     list_free(&cluster->nodes);
     list_free(&cluster->spare_nodes);

@@ -1,8 +1,9 @@
 """DRA devices, with the real claim controller. No driver runs: the tests write its slices."""
 
+from tests.e2e import kueue_test as kueue
 from tests.e2e.case import ClusterTest
 from tools.controlplane.client import reference
-from tools.controlplane.objects import job, labelled_gang, node, pod
+from tools.controlplane.objects import RACK, job, labelled_gang, node, pod
 
 API = "resource.k8s.io/v1"
 DRIVER = "gpu.nvidia.com"
@@ -119,6 +120,34 @@ class DevicesTest(ClusterTest):
         self.until_logged(replica, "takes no finalizer", "default/tuned")
         self.finish("user")
         self.until_freed()
+
+    def test_a_preemptor_gets_the_devices_of_one_victim(self):
+        high = reference("scheduling.k8s.io/v1", "PriorityClass", "high") | {"value": 10}
+        self.create(high)
+        self.addCleanup(self.client.delete, high)
+        self.create(device_class(), template(2), *machine("a", "11"), *machine("b", "11"),
+                    claiming_job("low", 1), claiming_job("lower", 1))
+        replica = self.start()
+        self.until_bound("low", 2)
+        self.create(pod("urgent", 0, spec=FROM_TEMPLATE | {"priorityClassName": "high"}))
+        host = self.until_bound("urgent", 1)["urgent"]
+        self.assertEqual(self.allocations()["urgent"], [f"{host}/gpu-0", f"{host}/gpu-1"])
+        self.assertEqual(len(self.allocations()), 2)
+        self.assertEqual(replica.metric('muster_evictions_total{cause="Preemption"}'), 1)
+
+    def test_kueues_quota_counts_the_gpus_of_a_template(self):
+        jobs = [kueue.queued(claiming_job(name, 2)) for name in ("first", "second")]
+        host, gpus = machine("a", "11112222")
+        host["metadata"]["labels"][RACK] = "r"
+        self.create(device_class(), template(2), host, gpus, *kueue.team(6, "r"))
+        self.start_with_webhooks("--take-over=kueue")
+        self.create(jobs[0])
+        self.until_bound("first", 2)
+        self.create(jobs[1])
+        self.assert_stays_bound("second", 0)
+        self.assertTrue(self.client.get(jobs[1])["spec"]["suspend"])
+        self.finish("first")
+        self.until_bound("second", 2)
 
     def test_a_refused_bind_moves_the_claim_to_another_node(self):
         self.create(device_class(), template(1), *machine("a", "1"), *machine("b", "11"))

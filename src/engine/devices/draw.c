@@ -12,20 +12,6 @@ static const struct device_option *option_of(const struct draw *draw, const stru
     return &draw_spec(draw, wanted)->requests[wanted->request].options[wanted->option];
 }
 
-static bool are_of_one_gang(const struct task *a, const struct task *b)
-{
-    return a->is_own == b->is_own && a->gang == b->gang;
-}
-
-static bool are_twins(const struct task *a, const struct task *b)
-{
-    for (int i = 0; a->spec_count == b->spec_count && i < a->spec_count; i++) {
-        if (a->specs[i] != b->specs[i])
-            return false;
-    }
-    return a->spec_count == b->spec_count && a->is_later == b->is_later && are_of_one_gang(a, b);
-}
-
 static bool list_requests(struct draw *draw, int index, bool of_accelerators)
 {
     const struct task *task = &draw->site->tasks[index];
@@ -48,10 +34,8 @@ static bool list_requests(struct draw *draw, int index, bool of_accelerators)
 static void open_reach(struct draw *draw, int task)
 {
     const struct site *site = draw->site;
-    int lead = 0;
+    int lead = site_lead(site, task);
 
-    while (!are_of_one_gang(&site->tasks[lead], &site->tasks[task]))
-        lead++;
     draw->leads[task] = lead;
     draw->of_gang[task] = draw->of_task[task] = (struct reach){0};
     draw->others[task] = (struct device_set){0};
@@ -80,7 +64,7 @@ static bool list_tasks(struct draw *draw, bool own)
         open_reach(draw, task);
         if (!list_requests(draw, task, true) || !list_requests(draw, task, false))
             return false;
-        if (before >= 0 && are_twins(&tasks[draw->wanted[before].task], &tasks[task]))
+        if (before >= 0 && tasks_are_twins(&tasks[draw->wanted[before].task], &tasks[task]))
             draw->wanted[first].twin = before;
         before = first;
     }

@@ -53,6 +53,7 @@ void site_open(struct site *site, const struct ledger *ledger, const struct node
         ledger == ledger->cluster->ledger ? node->inventory->strays : (struct device_set){0};
 
     site->inventory = node->inventory;
+    site->answers = &ledger->cluster->devices.answers;
     site->gang = gang;
     site->nearness = nearness;
     site->leaving = site->near = (struct device_set){0};
@@ -75,4 +76,27 @@ void site_open(struct site *site, const struct ledger *ledger, const struct node
     set_subtract(&site->leaving, &lasting);
     site->taken = lasting;
     set_join(&site->taken, &site->leaving);
+}
+
+static bool are_of_one_gang(const struct task *a, const struct task *b)
+{
+    return a->is_own == b->is_own && a->gang == b->gang;
+}
+
+int site_lead(const struct site *site, int index)
+{
+    int lead = 0;
+
+    while (!are_of_one_gang(&site->tasks[lead], &site->tasks[index]))
+        lead++;
+    return lead;
+}
+
+bool tasks_are_twins(const struct task *a, const struct task *b)
+{
+    for (int i = 0; a->spec_count == b->spec_count && i < a->spec_count; i++) {
+        if (a->specs[i] != b->specs[i])
+            return false;
+    }
+    return a->spec_count == b->spec_count && a->is_later == b->is_later && are_of_one_gang(a, b);
 }

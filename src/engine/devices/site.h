@@ -26,6 +26,7 @@ enum company {
 
 struct site {
     struct inventory *inventory;
+    struct map *answers;     /* The cluster's; see memo.h. */
     const struct gang *gang; /* The one that asks; NULL for one that holds nothing. */
     struct nearness nearness;
     struct device_set taken;
@@ -43,3 +44,9 @@ void site_open(struct site *site, const struct ledger *ledger, const struct node
 
 /* Adds a task of the gang that asks. It borrows `specs`. */
 void site_add(struct site *site, const struct device_spec *const *specs, size_t count);
+
+/* Returns the index of the first task of the gang that the task at `index` is of. */
+int site_lead(const struct site *site, int index);
+
+/* Returns whether two tasks could trade their devices. */
+bool tasks_are_twins(const struct task *a, const struct task *b);

@@ -1,6 +1,7 @@
 #include "engine/devices/solver.h"
 
 #include "base/number.h"
+#include "engine/devices/memo.h"
 #include "engine/devices/price.h"
 
 enum {
@@ -151,25 +152,6 @@ static bool begin_request(struct solver *solver, int index, const struct device_
     return draw_rest(solver, at);
 }
 
-/* A pod that takes all that is left of a node is the usual case, and needs no search. */
-static bool take_if_forced(struct solver *solver)
-{
-    struct draw *draw = &solver->draw;
-    const struct wanted *wanted = &draw->wanted[0];
-    int device = -1;
-
-    if (draw->wanted_count != 1 || wanted->count != set_count(&wanted->candidates) ||
-        draw_spec(draw, wanted)->constraint_count || draw->inventory->stock.counters.count ||
-        draw->site->tasks[wanted->task].nearness.most)
-        return false;
-    for (int i = 0; i < wanted->count; i++)
-        draw->order[i] = device = set_next(&wanted->candidates, device);
-    solver->found = true;
-    if (solver->picks)
-        keep_solution(solver);
-    return true;
-}
-
 /* Choosing among many NICs could use up the steps, so the GPUs' spans are settled on their own
  * first. */
 static void draw_devices(struct solver *solver)
@@ -199,8 +181,7 @@ static void choose_options(struct solver *solver, int index)
     struct draw *draw = &solver->draw;
 
     if (index == draw->wanted_count) {
-        if (!take_if_forced(solver))
-            draw_devices(solver);
+        draw_devices(solver);
         return;
     }
 
@@ -215,12 +196,12 @@ static void choose_options(struct solver *solver, int index)
     }
 }
 
-static bool solve(const struct site *site, struct picks *picks, int64_t steps)
+static bool solve(const struct site *site, struct picks *picks)
 {
     struct solver solver; /* Too large to be zeroed on every call. */
 
     solver.picks = picks;
-    solver.steps_left = steps;
+    solver.steps_left = picks ? PICK_STEPS : FIT_STEPS;
     solver.found = false;
     if (draw_open(&solver.draw, site))
         choose_options(&solver, 0);
@@ -229,10 +210,10 @@ static bool solve(const struct site *site, struct picks *picks, int64_t steps)
 
 bool solver_fits(const struct site *site)
 {
-    return solve(site, NULL, FIT_STEPS);
+    return memo_solve(site, NULL, solve);
 }
 
 bool solver_pick(const struct site *site, struct picks *picks)
 {
-    return solve(site, picks, PICK_STEPS);
+    return memo_solve(site, picks, solve);
 }

@@ -11,12 +11,14 @@ const struct trait *traits_get(const struct traits *traits, const char *key)
     return NULL;
 }
 
+bool traits_agree(const struct trait *a, const struct trait *b)
+{
+    return a && b && a->type == b->type && a->text == b->text;
+}
+
 bool devices_agree(const struct device *a, const struct device *b, const char *key)
 {
-    const struct trait *first = traits_get(&a->attributes, key);
-    const struct trait *second = traits_get(&b->attributes, key);
-
-    return first && second && first->type == second->type && first->text == second->text;
+    return traits_agree(traits_get(&a->attributes, key), traits_get(&b->attributes, key));
 }
 
 const char *device_name_in(const char *id)

@@ -44,6 +44,9 @@ struct device {
 /* Returns the trait with the interned `key`, or NULL. */
 const struct trait *traits_get(const struct traits *traits, const char *key);
 
+/* Returns whether two traits, either of which may be NULL, are there and have the same value. */
+bool traits_agree(const struct trait *a, const struct trait *b);
+
 /* Returns whether both devices have the attribute, with the same value. */
 bool devices_agree(const struct device *a, const struct device *b, const char *key);
 

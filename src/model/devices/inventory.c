@@ -4,6 +4,7 @@
 
 #include "base/alloc.h"
 #include "base/arena.h"
+#include "base/buffer.h"
 #include "base/error.h"
 #include "base/intern.h"
 #include "model/cluster.h"
@@ -177,6 +178,27 @@ static const struct nvlink_group *group_of(const struct nvlinks *links, const st
     return NULL;
 }
 
+static const char *describe_layout(const struct inventory *inventory)
+{
+    struct buffer layout = {0};
+
+    buffer_add_key(&layout, inventory->stock.count);
+    for (int i = 0; i < inventory->stock.count; i++) {
+        const char *resource = inventory->stock.devices[i]->resource;
+        int first = 0;
+
+        while (inventory->stock.devices[first]->resource != resource)
+            first++;
+        buffer_add_key(&layout, resource ? first + 1 : 0);
+        for (int link = 0; link < LINK_COUNT; link++) {
+            const struct device_set *mates = inventory->shelved[i].mates[link];
+
+            buffer_add_key(&layout, mates ? set_next(mates, -1) + 1 : 0);
+        }
+    }
+    return buffer_finish(&layout, inventory->linked);
+}
+
 void inventory_link(struct node *node)
 {
     struct inventory *inventory = node->inventory;
@@ -188,8 +210,7 @@ void inventory_link(struct node *node)
         groups[i] = group_of(&node->facts.nvlinks, inventory->stock.devices[i]);
     arena_reset(inventory->linked);
     form_domains(inventory, inventory->linked, LINK_NVLINK, groups);
-    inventory->is_one_group =
-        inventory_domains(inventory, LINK_NVLINK, inventory->accelerators) == 1;
+    inventory->layout = describe_layout(inventory);
 }
 
 static const int *index_counters(struct inventory *inventory, const struct amounts *consumes)

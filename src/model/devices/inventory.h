@@ -32,13 +32,13 @@ struct shelved {
 /* Read these freely, and change them only through the functions below. */
 struct inventory {
     struct arena *arena;
-    struct arena *linked; /* Holds the NVLink groups. */
+    struct arena *linked; /* Holds the NVLink groups and the layout. */
     struct device_stock stock;
     const char **ids;
     struct shelved *shelved;
     struct device_set accelerators;
     struct device_set strays;
-    bool is_one_group; /* All its accelerators share NVLink. */
+    const char *layout; /* The same for nodes whose devices are of the same kinds and domains. */
     struct sifted *cache;
     size_t cache_capacity;
     size_t sieves_seen;

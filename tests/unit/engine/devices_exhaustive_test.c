@@ -1,4 +1,5 @@
-/* Holds the choice of devices to a search that tries every assignment, on random small machines. */
+/* Holds the choice of devices to a search that tries every assignment, on random small machines.
+ * Each cluster has a family of nearly equal puzzles, to catch an answer that is wrongly reused. */
 #include "support/unit.h"
 
 #include <stdlib.h>
@@ -15,7 +16,9 @@
 #include "support/stock.h"
 
 enum {
-    PUZZLES = 1500,
+    FAMILIES = 300,
+    FAMILY_SIZE = 5,
+    PUZZLES = FAMILIES * FAMILY_SIZE,
     GPUS_MAX = 8,
     NICS_MAX = 4,
     PODS_MAX = 3,
@@ -79,6 +82,37 @@ static struct puzzle roll_puzzle(struct dice *dice)
         need->same_root = dice_roll(dice, 0, 5) == 0;
         if (i > 0 && dice_roll(dice, 0, 1))
             *need = need[-1];
+    }
+    return puzzle;
+}
+
+static struct puzzle vary(struct dice *dice, struct puzzle puzzle)
+{
+    struct puzzle other = roll_puzzle(dice);
+    int gpu = dice_roll(dice, 0, 3);
+    int pod = dice_roll(dice, 0, puzzle.pods - 1);
+
+    switch (dice_roll(dice, 0, 6)) {
+    case 0:
+        puzzle.roots[gpu] = other.roots[gpu];
+        break;
+    case 1:
+        puzzle.groups[gpu] = other.groups[gpu];
+        break;
+    case 2:
+        puzzle.large[gpu] = puzzle.large[gpu] == 'L' ? '-' : 'L';
+        break;
+    case 3:
+        puzzle.taken[gpu] = puzzle.taken[gpu] == 'x' ? '-' : 'x';
+        break;
+    case 4:
+        puzzle.nics[0] = other.nics[0];
+        break;
+    case 5:
+        puzzle.required = other.required;
+        break;
+    default:
+        puzzle.needs[pod] = other.needs[0];
     }
     return puzzle;
 }
@@ -255,19 +289,19 @@ static const char *write_devices(struct arena *arena, const struct need *need)
                         need->same_root ? "{matchAttribute: resource.kubernetes.io/pcieRoot}" : "");
 }
 
-static const char *write_puzzle(struct arena *arena, const struct puzzle *puzzle)
+/* The node and the gang are both called `name`. */
+static const char *write_puzzle(struct arena *arena, const struct puzzle *puzzle, const char *name)
 {
     struct buffer yaml = {0};
-    struct claimant claimant = {.pods = 1, .gang = "job", .minimum = puzzle->pods};
+    struct claimant claimant = {.pods = 1, .gang = name, .minimum = puzzle->pods};
 
-    buffer_add(&yaml, DEVICE_CLASSES);
-    machine_write(&yaml, (struct machine){"n0", puzzle->roots, puzzle->groups, puzzle->large,
+    machine_write(&yaml, (struct machine){name, puzzle->roots, puzzle->groups, puzzle->large,
                                           puzzle->taken, .nics = puzzle->nics});
-    if (puzzle->required)
-        claimant.annotations =
-            arena_printf(arena, "muster.dev/topology-required: %s", puzzle->required);
+    claimant.annotations =
+        arena_printf(arena, "muster.dev/pin: node=%s, muster.dev/topology-required: %s", name,
+                     puzzle->required ? puzzle->required : "node");
     for (int pod = 0; pod < puzzle->pods; pod++) {
-        claimant.name = arena_printf(arena, "%c", 'a' + pod);
+        claimant.name = arena_printf(arena, "%c-%s", 'a' + pod, name);
         claimant.devices = write_devices(arena, &puzzle->needs[pod]);
         claimant_write(&yaml, claimant);
     }
@@ -292,32 +326,50 @@ static void note_devices(const struct puzzle *puzzle, const struct pod *pod,
 }
 
 /* Returns whether the puzzle has a solution. */
-static bool check_puzzle(const struct puzzle *puzzle, int seed)
+static bool check_puzzle(struct stock *stock, const struct puzzle *puzzle, const char *name)
 {
-    struct stock stock = stock_open(STORE_PLAN);
-    struct settings settings = settings_default();
+    const struct gang *gang = stock_gang(stock, name);
     struct assignment assignment = nothing_assigned();
-    const char *yaml = write_puzzle(stock.arena, puzzle);
     int64_t best = solve_by_force(puzzle);
 
-    assert_string_equal(stock_load(&stock, yaml), "");
+    for (size_t i = 0; i < gang->pods.count; i++)
+        note_devices(puzzle, gang->pods.items[i], &assignment);
+    if (score(puzzle, &assignment) != best) {
+        fail_msg("got %lld, want %lld, for%s", (long long)score(puzzle, &assignment),
+                 (long long)best, write_puzzle(stock->arena, puzzle, name));
+    }
+    assert_int_equal(engine_state(gang) == GANG_PREPARING, best != INT64_MAX);
+    return best != INT64_MAX;
+}
+
+/* Returns how many of its puzzles have a solution. */
+static int check_family(int seed)
+{
+    struct dice dice = {(uint64_t)seed};
+    struct stock stock = stock_open(STORE_PLAN);
+    struct settings settings = settings_default();
+    struct puzzle puzzles[FAMILY_SIZE];
+    const char *names[FAMILY_SIZE];
+    int solvable = 0;
+
+    assert_string_equal(stock_load(&stock, DEVICE_CLASSES), "");
+    for (int i = 0; i < FAMILY_SIZE; i++) {
+        puzzles[i] = i ? vary(&dice, puzzles[i - 1]) : roll_puzzle(&dice);
+        names[i] = arena_printf(stock.arena, "seed%d-%d", seed, i);
+        assert_string_equal(stock_load(&stock, write_puzzle(stock.arena, &puzzles[i], names[i])),
+                            "");
+    }
 
     struct engine *engine = engine_create(stock.cluster, &settings, true);
     const struct plan *plan = engine_round(engine, STOCK_NOW);
-    const struct gang *gang = stock_gang(&stock, "job");
 
     for (size_t i = 0; i < plan->action_count; i++)
         assert_int_not_equal(plan->actions[i].kind, ACTION_REJECTED);
-    for (size_t i = 0; i < gang->pods.count; i++)
-        note_devices(puzzle, gang->pods.items[i], &assignment);
-    assert_int_equal(engine_state(gang) == GANG_PREPARING, best != INT64_MAX);
-    if (score(puzzle, &assignment) != best) {
-        fail_msg("seed %d: got %lld, want %lld, for%s", seed, (long long)score(puzzle, &assignment),
-                 (long long)best, yaml);
-    }
+    for (int i = 0; i < FAMILY_SIZE; i++)
+        solvable += check_puzzle(&stock, &puzzles[i], names[i]);
     engine_destroy(engine);
     stock_close(&stock);
-    return best != INT64_MAX;
+    return solvable;
 }
 
 static void test_the_choice_is_the_best(void **state)
@@ -325,12 +377,8 @@ static void test_the_choice_is_the_best(void **state)
     int solvable = 0;
 
     (void)state;
-    for (int seed = 0; seed < PUZZLES; seed++) {
-        struct dice dice = {(uint64_t)seed};
-        struct puzzle puzzle = roll_puzzle(&dice);
-
-        solvable += check_puzzle(&puzzle, seed);
-    }
+    for (int seed = 0; seed < FAMILIES; seed++)
+        solvable += check_family(seed);
     assert_in_range(solvable, PUZZLES / 4, 3 * PUZZLES / 4);
 }
 
