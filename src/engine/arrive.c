@@ -52,11 +52,38 @@ static struct bid bid_in_berth(struct engine *engine, const struct life *life,
     return bid;
 }
 
-static void take_up(struct engine *engine, struct life *life, struct demand *demand, bool is_due)
+/* Bookings may lie over its berth, and do not count there. Those elsewhere keep it off their nodes.
+ */
+static struct list nodes_to_shun(const struct engine *engine, const struct life *life,
+                                 const struct terms *terms)
 {
-    demand->request.access.heeds_bookings = false;
+    const struct list *booked = &engine->promise.nodes;
+    struct list nodes = {0};
 
-    struct bid bid = bid_in_berth(engine, life, demand);
+    for (size_t i = 0; i < life->shunned.count; i++)
+        list_add(&nodes, life->shunned.items[i]);
+    if (life->berth.count == 0 || terms->window || !promise_is_before(engine, terms))
+        return nodes;
+
+    bool *is_own = arena_alloc(engine->scratch, engine->cluster->nodes.count, sizeof(*is_own));
+
+    for (size_t i = 0; i < life->berth.count; i++)
+        is_own[life->berth.places[i].hold->node->id] = true;
+    for (size_t i = 0; i < booked->count; i++) {
+        if (!is_own[((const struct node *)booked->items[i])->id])
+            list_add(&nodes, booked->items[i]);
+    }
+    return nodes;
+}
+
+static void take_up(struct engine *engine, struct life *life, struct demand demand, bool is_due)
+{
+    struct list shunned = nodes_to_shun(engine, life, &demand.terms);
+
+    demand.request.shunned = &shunned;
+    demand.request.access.heeds_bookings = false;
+
+    struct bid bid = bid_in_berth(engine, life, &demand);
 
     if (bid.won) {
         arrive_start(engine, life, &bid);
@@ -66,6 +93,7 @@ static void take_up(struct engine *engine, struct life *life, struct demand *dem
     } else if (!preempt_in_berth(engine, life, &bid)) {
         give_up(engine, life, "the room that was held for it is no longer there");
     }
+    list_free(&shunned);
 }
 
 static void serve(struct engine *engine, struct life *life)
@@ -84,7 +112,7 @@ static void serve(struct engine *engine, struct life *life)
     } else if (!demand.is_outline && life->berth.count > 0 && !berth_covers(life, &demand)) {
         give_up(engine, life, "its pods ask for more than it was let in with");
     } else if (!demand.is_outline || !only_waits_for_pods) {
-        take_up(engine, life, &demand, is_due);
+        take_up(engine, life, demand, is_due);
     }
 }
 

@@ -12,6 +12,7 @@
 #include "engine/order.h"
 #include "engine/outline.h"
 #include "engine/quota/queues.h"
+#include "engine/quota/tree.h"
 #include "engine/reserve/promise.h"
 #include "engine/reserve/windows.h"
 #include "engine/state.h"
@@ -270,7 +271,9 @@ static void take_turn(struct demand *demand, const struct engine *engine, const 
 
     terms->is_growth = purpose == FOR_GROWTH;
     terms->branch = life->branch;
-    terms->must_own = !life_is_preemptible(life) && purpose != FOR_REPAIR && purpose != FOR_MOVE;
+    terms->must_own = !life_is_preemptible(life) && life->branch &&
+                      life->branch->facts.reclaimable && purpose != FOR_REPAIR &&
+                      purpose != FOR_MOVE;
     terms->meek = life->gang->facts.manners.meek || engine->now < life_rests_until(life);
     order_measure(demand, engine, life);
     demand->request.access = windows_access(engine, terms, engine->now);

@@ -155,6 +155,7 @@ static void change_pod(struct cluster *cluster, struct pod *pod, const struct po
         if (cluster->watched && pod->node && pod->facts.gang && !pod->origin)
             pod->origin = xstrdup(pod->facts.gang->facts.key);
         leave_gang(cluster, pod);
+        pod->doomed = false;
         if (facts->gang)
             pod->index = list_add(&facts->gang->pods, pod);
         /* Room planned for its old gang is void, unless the bind may have gone out. */

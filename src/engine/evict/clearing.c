@@ -113,6 +113,11 @@ struct clearing clearing_find(struct engine *engine, struct hunter hunter, const
         preempt(&toll, &hunter, &clearing);
     }
     for (const struct way *way = bid->ways; way < end && !clearing.found; way++) {
+        clearing = (struct clearing){.way = rights_within_share(engine, way)};
+        if (clearing.way)
+            preempt(&toll, &hunter, &clearing);
+    }
+    for (const struct way *way = bid->ways; way < end && !clearing.found; way++) {
         clearing = (struct clearing){.way = way};
         if (hunter.is_first && !bid->won && (!way->choice.lack.kind || hunter.has_claim))
             moves_find(&toll, hunter.life, &clearing);

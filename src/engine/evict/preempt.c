@@ -1,6 +1,7 @@
 #include "engine/evict/preempt.h"
 
 #include "base/alloc.h"
+#include "base/arena.h"
 #include "base/number.h"
 #include "base/timestamp.h"
 #include "engine/evict/clearing.h"
@@ -24,7 +25,8 @@ static uint64_t stamp_of(const struct engine *engine)
 {
     const struct cluster *cluster = engine->cluster;
 
-    return 1 + cluster->ledger->revision + cluster->budget_revision + engine->holders_revision;
+    return 1 + cluster->ledger->revision + cluster->budget_revision + engine->holders_revision +
+           engine->queues.divisions;
 }
 
 static bool is_first(const struct engine *engine, const struct line *line)
@@ -77,6 +79,22 @@ static void remember_failure(struct engine *engine, struct line *line,
     text_replace(&appetite->restraint, clearing->restraint);
 }
 
+/* A gang that evicts starts later than now, and keeps the room that it gets. So being short or
+ * movable does not let it into room that is held. */
+static struct bid off_held_room(struct engine *engine, const struct life *life, struct bid bid)
+{
+    const struct terms *terms = &life->line->terms;
+    const struct way *ways = bid.ways;
+
+    if (life == engine->promise.holder || terms->window || !promise_is_before(engine, terms))
+        return bid;
+    bid.ways = arena_copy(engine->scratch, ways, bid.count, sizeof(*ways));
+    bid.won = bid.won ? bid.ways + (bid.won - ways) : NULL;
+    for (int i = 0; i < bid.count; i++)
+        bid.ways[i].demand.request.access.heeds_bookings = true;
+    return bid;
+}
+
 static struct clearing find_in_line(struct engine *engine, struct life *life,
                                     const struct demand *demand, const struct bid *bid)
 {
@@ -87,7 +105,8 @@ static struct clearing find_in_line(struct engine *engine, struct life *life,
         !promise_ever_fits(engine, line, demand))
         return (struct clearing){0};
 
-    struct clearing clearing = clearing_find(engine, hunter_in_line(engine, life), bid);
+    struct bid heedful = off_held_room(engine, life, *bid);
+    struct clearing clearing = clearing_find(engine, hunter_in_line(engine, life), &heedful);
 
     if (!clearing.found)
         remember_failure(engine, line, &clearing, engine->steps - before);

@@ -1,5 +1,6 @@
 #include "engine/evict/rights.h"
 
+#include "base/arena.h"
 #include "base/number.h"
 #include "engine/life/checkpoint.h"
 #include "engine/life/life.h"
@@ -166,15 +167,37 @@ static bool is_shielded(const struct claimant *claimant, const struct life *life
     return false;
 }
 
-static void consider(const struct claimant *claimant, struct life *life, struct list *victims)
+static bool has_right(const struct claimant *claimant, const struct life *life,
+                      struct warrant *warrant)
 {
     const struct life *hunter = claimant->hunter;
-    struct warrant warrant = {.cause = CAUSE_PREEMPTION, .tier = life->standing.priority};
-    bool is_within = life->branch == hunter->branch || !life->branch || !hunter->branch;
-    bool has_right = is_within ? is_prey(claimant->policy.within, hunter, life)
-                               : may_reclaim(claimant, life, &warrant);
 
-    if (has_right && life != hunter && !is_shielded(claimant, life))
+    if (life->branch == hunter->branch || !life->branch || !hunter->branch)
+        return is_prey(claimant->policy.within, hunter, life);
+    return may_reclaim(claimant, life, warrant);
+}
+
+/* Room that another gang has yet to clear is only of use to one that may evict the same gangs. */
+static bool may_take_over(const struct claimant *claimant, const struct life *life)
+{
+    const struct list *noticed = &claimant->toll->engine->noticed;
+
+    for (size_t i = 0; life->record.claimed && i < noticed->count; i++) {
+        const struct life *victim = noticed->items[i];
+
+        if (victim->notice.issuer.hunter == life &&
+            !has_right(claimant, victim, &(struct warrant){0}))
+            return false;
+    }
+    return true;
+}
+
+static void consider(const struct claimant *claimant, struct life *life, struct list *victims)
+{
+    struct warrant warrant = {.cause = CAUSE_PREEMPTION, .tier = life->standing.priority};
+
+    if (has_right(claimant, life, &warrant) && life != claimant->hunter &&
+        !is_shielded(claimant, life) && may_take_over(claimant, life))
         victims_of(claimant->toll->engine, life, warrant, true, claimant->toll->issuer, victims);
 }
 
@@ -207,11 +230,35 @@ void rights_to_preempt(struct toll *toll, const struct life *hunter, const struc
         .bill = bill_make(engine, demand, demand->ready, demand->need),
     };
 
-    claimant.borrows = bill_borrows(engine, &claimant.bill);
+    claimant.borrows = !demand->terms.must_own && bill_borrows(engine, &claimant.bill);
     put_lack_first(&claimant.bill, &way->choice.lack);
     for (size_t i = 0; i < holders->count; i++)
         consider(&claimant, holders->items[i], victims);
     engine->steps += (int64_t)holders->count;
+}
+
+const struct way *rights_within_share(struct engine *engine, const struct way *way)
+{
+    const struct demand *demand = &way->demand;
+    const struct branch *branch = demand->terms.branch;
+    const struct life *lowest = heap_top(&engine->holders);
+    struct preemption_policy policy = policy_of(branch);
+
+    if (!branch || !lowest || demand->terms.must_own || policy.reclaim == PREY_NONE ||
+        !reaches(policy.within, demand->terms.priority, lowest->standing.priority))
+        return NULL;
+
+    struct bill bill = bill_make(engine, demand, demand->ready, demand->need);
+
+    if (!bill_borrows(engine, &bill))
+        return NULL;
+
+    struct way *modest = arena_copy(engine->scratch, way, 1, sizeof(*way));
+
+    bill.must_own = true;
+    modest->demand.terms.must_own = true;
+    modest->choice.lack = bill_check(engine, &bill);
+    return modest;
 }
 
 void rights_to_fillers(struct toll *toll, const struct life *hunter, struct list *victims)

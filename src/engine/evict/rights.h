@@ -16,6 +16,11 @@ bool rights_are_conceivable(const struct engine *engine, const struct terms *ter
 void rights_to_preempt(struct toll *toll, const struct life *hunter, const struct way *way,
                        struct list *victims);
 
+/* Returns a way that would borrow as one that must not: gangs of its own queue then have to bring
+ * it within its share, and for that it may reclaim. Returns NULL where that gives it no new right.
+ */
+const struct way *rights_within_share(struct engine *engine, const struct way *way);
+
 /* Adds the movable gangs that took room which the gang was waiting for. */
 void rights_to_fillers(struct toll *toll, const struct life *hunter, struct list *victims);
 

@@ -39,7 +39,7 @@ int victim_compare(const void *first, const void *second)
 
 static bool is_staying(const struct pod *pod)
 {
-    return pod_is_active(pod) && !pod->eviction_asked;
+    return pod_is_active(pod) && pod->facts.evictable && !pod->eviction_asked;
 }
 
 static struct victim *add_victim(struct engine *engine, struct flock *flock, size_t capacity,
@@ -199,7 +199,8 @@ void victims_of(struct engine *engine, struct life *life, struct warrant warrant
     struct roster roster = roster_take(life, engine->now);
 
     engine->steps += (int64_t)life->gang->pods.count;
-    if (roster.foreign > 0 || roster.preparing + roster.binding > 0 || (other && other != issuer))
+    /* A gang that is being given nodes is passed over, but does not escape a notice that way. */
+    if (other ? other != issuer : roster.preparing + roster.binding > 0)
         return;
 
     struct flock *flock = arena_alloc(engine->scratch, 1, sizeof(*flock));

@@ -186,6 +186,7 @@ void berth_revoke(struct engine *engine, struct life *life, const char *why)
     bool was_granted = life->record.granted;
 
     berth_forget(engine, life);
+    life->owns_room &= life->record.started != 0;
     if (was_granted && outline->guessed) {
         berth_grant(engine, life, NULL, 0);
     } else if (was_granted && outline->set_count > 0 && life->admission == ADMISSION_HELD) {
@@ -225,6 +226,8 @@ void berth_review(struct engine *engine, struct life *life)
         berth_revoke(engine, life, "the pods that were evicted for it did not go");
         life_back_off(engine, life);
     }
+    if (record->admitted && life->berth.count == 0)
+        record->granted = 0; /* It has had all that it was let in with. */
     if (berth_is_granted(engine, life))
         life_wake_by(engine, life, end_of_grant(engine, life));
     else if (record->granted && has_begun)

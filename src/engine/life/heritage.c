@@ -27,6 +27,7 @@ static void inherit(struct engine *engine, struct gang *gang, const struct gang_
         record.admitted = (int)min64(terms->admitted, count_active(gang));
     record.started = time_earlier(record.started, terms->started);
     record.limit = time_earlier(record.limit, terms->limit);
+    record.asked = time_earlier(record.asked, terms->asked);
     record.preemptible |= terms->preemptible;
     record.movable |= terms->movable;
     record.queue = record.queue ? record.queue : terms->queue;
@@ -53,6 +54,8 @@ static void take_arrivals(struct engine *engine, struct gang *gang, struct map *
         if (former && former != gang->life && former->record.started && pod_is_active(pod)) {
             inherit(engine, gang, &former->record);
             map_put(left, former->key, former);
+            if (former->notice.issuer.reminder)
+                *former->notice.issuer.reminder = true;
         }
         text_replace(&pod->origin, NULL);
     }

@@ -25,7 +25,7 @@ static void doom_all(const struct life *life, bool doomed)
     for (size_t i = 0; life->gang && i < life->gang->pods.count; i++) {
         struct pod *pod = life->gang->pods.items[i];
 
-        pod->doomed = doomed && pod_is_active(pod);
+        pod->doomed = doomed && pod_is_active(pod) && pod->facts.evictable;
     }
 }
 
@@ -127,6 +127,17 @@ void notice_withdraw(struct engine *engine, struct life *life)
                        });
 }
 
+/* A gang that takes over a claim takes over the notices for it, whose grace thus runs on. */
+static void hand_over(struct engine *engine, const struct life *hunter, struct issuer issuer)
+{
+    for (size_t i = 0; i < engine->noticed.count; i++) {
+        struct notice *notice = &((struct life *)engine->noticed.items[i])->notice;
+
+        if (notice->issuer.hunter == hunter)
+            notice->issuer = issuer;
+    }
+}
+
 void notices_serve(struct engine *engine, struct issuer issuer, const struct sentence *sentences,
                    size_t count)
 {
@@ -149,6 +160,8 @@ void notices_serve(struct engine *engine, struct issuer issuer, const struct sen
 
         if (life->notice.deadline ? is_up(engine, life) : !is_held_back) {
             notice_carry_out(engine, &sentences[i]);
+            if (issuer.hunter && life->state == GANG_STOPPING)
+                hand_over(engine, life, issuer);
             review(engine, life);
         }
     }
@@ -170,12 +183,7 @@ void notice_review(struct engine *engine, struct life *life)
 
 void notices_disown(struct engine *engine, const struct life *hunter)
 {
-    for (size_t i = 0; i < engine->noticed.count; i++) {
-        struct notice *notice = &((struct life *)engine->noticed.items[i])->notice;
-
-        if (notice->issuer.hunter == hunter)
-            notice->issuer = (struct issuer){0};
-    }
+    hand_over(engine, hunter, (struct issuer){0});
 }
 
 void notices_sweep(struct engine *engine)

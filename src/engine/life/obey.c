@@ -32,7 +32,7 @@ static struct stop ordered_stop(struct engine *engine, const struct life *life,
             .why = arena_printf(engine->scratch, "it was requeued %s", decree->note),
         };
     }
-    if (queue && queue->state == QUEUE_DRAINING && roster->bound > 0 && roster->foreign == 0) {
+    if (queue && queue->state == QUEUE_DRAINING && roster->bound > roster->foreign) {
         return (struct stop){
             .cause = CAUSE_DRAIN,
             .why = arena_printf(engine->scratch, "%s is being drained", queue->title),

@@ -102,7 +102,7 @@ static struct lack check(const struct engine *engine, struct charge charge, bool
         }
         rise = purse_passes_on(purse, load, rise);
     }
-    if (!lack.kind && must_own && charge.purse->branch->facts.reclaimable && borrows(charge)) {
+    if (!lack.kind && must_own && borrows(charge)) {
         lack.kind = LACK_SHARE;
         lack.short_purse = charge.purse;
     }

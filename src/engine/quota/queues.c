@@ -177,6 +177,8 @@ void queues_enrol(struct engine *engine, struct life *life)
         branch = tree_find(tree, life->gang->facts.queue_key);
     if (branch != life->branch)
         queues_set_working(engine, life, false);
+    if (branch != life->branch && life->branch && life->berth.count > 0)
+        berth_revoke(engine, life, "it has left the queue that let it in");
     life->branch = branch;
 }
 
@@ -195,7 +197,7 @@ struct obstacle queues_check(struct engine *engine, const struct life *life, enu
     const char *why = NULL;
 
     if (purpose == FOR_REPAIR ||
-        (berth_is_granted(engine, life) && !(queue && queue->state == QUEUE_DRAINING)))
+        (queue && queue->state != QUEUE_DRAINING && berth_is_granted(engine, life)))
         return (struct obstacle){0};
     if (!queue && gang->queue_key && strcmp(gang->queue_key, QUEUE_DEFAULT) != 0) {
         why = arena_printf(engine->scratch, "its queue \"%s\" does not exist",

@@ -8,10 +8,11 @@ struct tree;
 
 /* Zeroed, there are none. */
 struct queues {
-    struct tree *tree; /* NULL while nobody describes a queue, and then nothing is charged. */
-    uint64_t revision; /* The cluster's, when it was made. */
-    size_t columns;    /* How many resources the ledger had then. */
-    struct map pasts;  /* See past.h. */
+    struct tree *tree;  /* NULL while nobody describes a queue, and then nothing is charged. */
+    uint64_t revision;  /* The cluster's, when it was made. */
+    size_t columns;     /* How many resources the ledger had then. */
+    uint64_t divisions; /* Rises whenever the shares are worked out anew. */
+    struct map pasts;   /* See past.h. */
 };
 
 /* Makes the tree again if it is out of date, and then has every gang reviewed. */

@@ -14,8 +14,10 @@
 /* What a branch divides among its children, of one resource. */
 struct estate {
     int64_t portion;  /* Its own. */
-    int64_t assigned; /* What the children with work deserve by name. */
-    int64_t weight;   /* Of the others with work. */
+    int64_t floor;    /* Its guarantee, or its children's together if that is more. */
+    bool is_floored;  /* Its weight would give it less than that. */
+    int64_t assigned; /* What the children get that do not go by weight. */
+    int64_t weight;   /* Of the others. */
 };
 
 static void measure_capacity(struct tree *tree, const struct cluster *cluster)
@@ -50,58 +52,103 @@ static struct estate *estate_of(struct estate *estates, const struct branch *bra
     return &estates[branch->parent ? branch->index + 1 : 0];
 }
 
-/* A queue that has no work gets the share that it would have with some. */
-static int64_t portion_by_weight(const struct estate *above, const struct branch *branch)
+static bool goes_by_weight(const struct estate *estate, const struct branch *branch)
 {
-    int64_t weight = above->weight + (branch->workers ? 0 : branch->facts.weight);
-    int64_t left = max64(0, above->portion - above->assigned);
+    return branch->workers && !names_a_share(branch) && !estate->is_floored;
+}
+
+/* Any other queue gets the share that it would have if it did go by weight. */
+static int64_t portion_by_weight(struct estate *estates, const struct branch *branch)
+{
+    const struct estate *own = estate_of(estates, branch);
+    const struct estate *above = estate_of(estates, branch->parent);
+    bool is_counted = goes_by_weight(own, branch);
+    int64_t weight = above->weight + (is_counted ? 0 : branch->facts.weight);
+    int64_t left = max64(0, above->portion - (above->assigned - (is_counted ? 0 : own->floor)));
 
     if (weight == branch->facts.weight)
         return left;
     return (int64_t)((long double)left * (long double)branch->facts.weight / (long double)weight);
 }
 
-static void give_share(const struct tree *tree, struct estate *estates, struct purse *purse)
+/* Returns whether the queue has turned out to be floored, which leaves less for its siblings. */
+static bool give_share(const struct tree *tree, struct estate *estates, struct purse *purse)
 {
     const struct branch *branch = purse->branch;
-    const struct estate *above = estate_of(estates, branch->parent);
+    struct estate *own = estate_of(estates, branch);
     int64_t portion = purse->deserved;
     bool applies = portion != QUOTA_UNSET;
 
     if (!applies && names_a_share(branch)) {
-        portion = above->portion;
+        portion = estate_of(estates, branch->parent)->portion;
     } else if (!applies) {
-        portion = portion_by_weight(above, branch);
+        portion = own->is_floored ? own->floor : portion_by_weight(estates, branch);
         applies =
             portion < tree->capacity[purse->column] && strcmp(purse->resource, RESOURCE_PODS) != 0;
     }
-    portion = max64(min64(portion, purse->ceiling), purse->guarantee);
-    estate_of(estates, branch)->portion = portion;
-    purse->share = applies ? portion : INT64_MAX;
+
+    bool falls_short = portion < own->floor && goes_by_weight(own, branch);
+
+    own->is_floored |= falls_short;
+    own->portion = max64(min64(portion, purse->ceiling), own->floor);
+    purse->share = applies ? own->portion : INT64_MAX;
+    return falls_short;
+}
+
+static void find_floors(struct estate *estates, const struct list *purses)
+{
+    for (size_t i = purses->count; i > 0; i--) {
+        const struct purse *purse = purses->items[i - 1];
+        struct estate *own = estate_of(estates, purse->branch);
+        struct estate *above = estate_of(estates, purse->branch->parent);
+
+        own->floor = max64(own->floor, purse->guarantee);
+        above->floor = add_saturating(above->floor, own->floor);
+    }
+}
+
+/* A guarantee is kept from the others even while its queue has no work. */
+static void count_heirs(struct estate *estates, const struct list *purses)
+{
+    estates[0].assigned = 0;
+    estates[0].weight = 0;
+    for (size_t i = 0; i < purses->count; i++) {
+        const struct purse *purse = purses->items[i];
+        const struct branch *branch = purse->branch;
+        struct estate *own = estate_of(estates, branch);
+        struct estate *above = estate_of(estates, branch->parent);
+        int64_t named = max64(own->floor, branch->workers ? purse->deserved : 0);
+
+        own->assigned = 0;
+        own->weight = 0;
+        if (goes_by_weight(own, branch))
+            above->weight += branch->facts.weight;
+        else
+            above->assigned = add_saturating(above->assigned, named);
+    }
 }
 
 static void divide(const struct tree *tree, size_t column)
 {
     const char *resource = tree->resources.items[column];
     struct estate *estates = xcalloc(tree->branches.count + 1, sizeof(*estates));
+    struct list purses = {0}; /* Parents' before their children's. */
 
-    estates[0].portion = tree->capacity[column];
-    for (size_t i = 0; i < tree->branches.count; i++) {
-        const struct branch *branch = tree->branches.items[i];
-        const struct purse *purse = branch_purse(branch, NULL, resource);
-        struct estate *above = estate_of(estates, branch->parent);
-
-        if (purse && branch->workers && purse->deserved != QUOTA_UNSET)
-            above->assigned = add_saturating(above->assigned, purse->deserved);
-        else if (purse && branch->workers && !names_a_share(branch))
-            above->weight += branch->facts.weight;
-    }
     for (size_t i = 0; i < tree->branches.count; i++) {
         struct purse *purse = branch_purse(tree->branches.items[i], NULL, resource);
 
         if (purse)
-            give_share(tree, estates, purse);
+            list_add(&purses, purse);
     }
+    estates[0].portion = tree->capacity[column];
+    find_floors(estates, &purses);
+    for (bool again = true; again;) {
+        again = false;
+        count_heirs(estates, &purses);
+        for (size_t i = 0; i < purses.count; i++)
+            again |= give_share(tree, estates, purses.items[i]);
+    }
+    list_free(&purses);
     free(estates);
 }
 
@@ -116,6 +163,7 @@ void shares_update(struct engine *engine)
     for (size_t column = 0; column < tree->resources.count; column++)
         divide(tree, column);
     tree->shares_are_stale = false;
+    engine->queues.divisions++;
 }
 
 void shares_count_work(struct tree *tree, struct branch *branch, int sign)

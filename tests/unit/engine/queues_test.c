@@ -473,6 +473,78 @@ static void test_the_promise_does_not_go_round_a_cycle_in_the_order(void **state
     }
 }
 
+static struct queue_facts guaranteed(struct fleet *fleet, const char *name, const char *parent,
+                                     int gpus)
+{
+    struct quota quota = unset();
+
+    quota.guarantee = gpus;
+    return fleet_queue_facts(fleet, name, parent, quota);
+}
+
+static void test_what_an_idle_queue_is_guaranteed_is_in_no_other_share(void **state)
+{
+    struct fleet *fleet = *state;
+
+    fleet_nodes(fleet, "8 8 8 8");
+    fleet_queue(fleet, plain(fleet, "org"));
+    fleet_queue(fleet, guaranteed(fleet, "idle", "org", 16));
+    fleet_queue(fleet, plain(fleet, "a"));
+    resident_in(fleet, "a0", "n0", "a");
+    resident_in(fleet, "a1", "n1", "a");
+    job_in(fleet, "job", 1, "default");
+    assert_string_equal(fleet_settle(fleet), "preempts job, released a1, evict a1-0");
+}
+
+static void test_a_guarantee_above_a_queues_weight_can_be_reclaimed(void **state)
+{
+    struct fleet *fleet = *state;
+
+    fleet_nodes(fleet, "8 8 8 8");
+    fleet_queue(fleet, guaranteed(fleet, "q", NULL, 24));
+    resident_in(fleet, "a0", "n0", "default");
+    resident_in(fleet, "a1", "n1", "default");
+    job_in(fleet, "job", 3, "q");
+    assert_string_equal(fleet_settle(fleet), "preempts job, released a1, evict a1-0");
+}
+
+static void test_a_gang_preempts_and_reclaims_at_once_if_that_keeps_it_in_its_share(void **state)
+{
+    struct fleet *fleet = *state;
+
+    fleet_nodes(fleet, "8 8 8 8");
+    fleet_queue(fleet, plain(fleet, "q"));
+    resident_in(fleet, "own", "n0", "q");
+    resident_in(fleet, "a", "n1 n2", "default");
+    resident_in(fleet, "b", "n3", "default");
+    job_in(fleet, "job", 2, "q")->facts.priority = 5;
+    assert_string_equal(fleet_settle(fleet),
+                        "preempts job, released own, evict own-0, released b, evict b-0");
+    fleet_reap(fleet, true);
+    assert_string_equal(fleet_settle(fleet), "started job");
+    assert_string_equal(fleet_after(fleet, DAY), "");
+}
+
+static void test_a_gang_reclaims_once_its_share_has_grown(void **state)
+{
+    struct fleet *fleet = *state;
+
+    fleet_nodes(fleet, "8 8");
+    fleet_queue(fleet, plain(fleet, "a"));
+    fleet_queue(fleet, plain(fleet, "b"));
+    fleet_enqueue(fleet, fleet_resident(fleet, "own", 0, 1, "n0"), "a");
+    fleet_resident(fleet, "x", 0, 7, "n0");
+    fleet_resident(fleet, "y", 0, 8, "n1");
+
+    struct gang *hopeless = job_in(fleet, "hopeless", 3, "b");
+
+    fleet_enqueue(fleet, fleet_urgent(fleet, "job", 1, 7, 5), "a");
+    assert_string_equal(fleet_settle(fleet), "");
+    assert_string_equal(fleet_after(fleet, MINUTE), "");
+    fleet_delete_gang(fleet, hopeless);
+    assert_string_equal(fleet_settle(fleet), "preempts job, released x, evict x-0");
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
@@ -497,6 +569,10 @@ int main(void)
         STORY(test_a_small_guess_is_no_way_to_jump_the_line),
         STORY(test_an_outline_is_admitted_in_part_and_may_preempt),
         STORY(test_the_promise_does_not_go_round_a_cycle_in_the_order),
+        STORY(test_what_an_idle_queue_is_guaranteed_is_in_no_other_share),
+        STORY(test_a_guarantee_above_a_queues_weight_can_be_reclaimed),
+        STORY(test_a_gang_preempts_and_reclaims_at_once_if_that_keeps_it_in_its_share),
+        STORY(test_a_gang_reclaims_once_its_share_has_grown),
     };
 
     return cmocka_run_group_tests(tests, NULL, NULL);
