@@ -224,7 +224,6 @@ struct gang_facts gang_facts_derive(struct group *group, const struct declaratio
     if (given->object && given->object->fault)
         findings.invalid = given->object->fault;
     declare_facts(group, given, &facts, &findings);
-    facts.outline = device_uses_outline(group->store, arena, group->namespace, facts.outline);
     facts.warnings = findings_list(&findings, &facts.warning_count);
     if (findings.invalid)
         facts.obstacle = (struct obstacle){REASON_INVALID, findings.invalid};
@@ -236,5 +235,7 @@ struct gang_facts gang_facts_derive(struct group *group, const struct declaratio
                          group->store->mode == STORE_PLAN ? "was not given" : "does not exist"),
         };
     allotment_apply(group, &facts, arena);
+    /* Only now, since a ResourceQuota does not count claimed GPUs among a pod's requests. */
+    facts.outline = device_uses_outline(group->store, arena, group->namespace, facts.outline);
     return facts;
 }
