@@ -163,6 +163,7 @@ void notices_serve(struct engine *engine, struct issuer issuer, const struct sen
             if (issuer.hunter && life->state == GANG_STOPPING)
                 hand_over(engine, life, issuer);
             review(engine, life);
+            promise_check_holder(engine);
         }
     }
 }

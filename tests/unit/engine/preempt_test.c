@@ -394,6 +394,31 @@ static void test_periodic_moves_free_nodes_and_then_racks_within_a_budget(void *
     assert_string_equal(fleet_after(fleet, DAY), "");
 }
 
+static void test_a_repair_may_evict_the_gang_that_has_the_promise(void **state)
+{
+    struct fleet *fleet = *state;
+    struct gang *stranded = fleet_job(fleet, "stranded", 2, 8);
+
+    fleet_nodes(fleet, "8 8 8");
+
+    struct gang *high = fleet_resident(fleet, "high", 5, 8, "n1 n2");
+
+    fleet_pod(fleet, "stranded-0")->facts.controlled = false;
+    fleet_run(fleet, fleet_pod(fleet, "stranded-0"), "n0");
+    fleet_settle(fleet);
+    fleet_after(fleet, HOUR);
+    fleet_after(fleet, HOUR);
+    assert_ptr_equal(engine_reservation(fleet->engine).gang, stranded);
+
+    fleet_delete(fleet, fleet_pod(fleet, "high-1"));
+    fleet_pods(fleet, high, 1, fleet_gpus(fleet, 8));
+    fleet_resident(fleet, "higher", 9, 8, "n2");
+    fleet_settle(fleet);
+    fleet_reap(fleet, false);
+    fleet_settle(fleet);
+    assert_string_equal(fleet_nodes_of(fleet, high), "n1 n0");
+}
+
 #define STORY(test) cmocka_unit_test_setup_teardown(test, fleet_set_up, fleet_tear_down)
 
 int main(void)
@@ -421,6 +446,7 @@ int main(void)
         STORY(test_a_gang_with_nowhere_to_go_is_passed_over_for_a_dearer_one),
         STORY(test_two_movable_gangs_do_not_evict_each_other_for_ever),
         STORY(test_periodic_moves_free_nodes_and_then_racks_within_a_budget),
+        STORY(test_a_repair_may_evict_the_gang_that_has_the_promise),
     };
 
     return cmocka_run_group_tests(tests, NULL, NULL);
