@@ -14,7 +14,8 @@
 
 /* A round yields between gangs after about this much work: a tenth of a second or so. */
 enum {
-    ROUND_STEPS = 5000000
+    ROUND_STEPS = 5000000,
+    STEPS_PER_CHANGE = 16, /* To the ledger, even one that is undone. */
 };
 
 struct engine *engine_create(struct cluster *cluster, const struct settings *settings,
@@ -135,9 +136,16 @@ struct searcher *engine_if_empty(struct engine *engine)
     return engine->empty_searcher;
 }
 
+int64_t engine_effort(const struct engine *engine)
+{
+    return searcher_effort(engine->searcher) + searcher_effort(engine->empty_searcher) +
+           STEPS_PER_CHANGE * (int64_t)engine->cluster->ledger->touched.clock;
+}
+
 bool engine_must_yield(const struct engine *engine)
 {
-    return !engine->snapshot && engine->steps > ROUND_STEPS;
+    return !engine->snapshot &&
+           engine->steps + engine_effort(engine) - engine->effort_before > ROUND_STEPS;
 }
 
 const char *decision_name(enum decision decision)

@@ -21,6 +21,7 @@ static void begin(struct engine *engine, int64_t now)
     engine->plan = (struct plan){0};
     engine->now = now;
     engine->steps = 0;
+    engine->effort_before = engine_effort(engine);
     engine->is_forecast = false;
 }
 

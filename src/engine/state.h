@@ -45,6 +45,7 @@ struct engine {
     /* The round. */
     int64_t now;
     int64_t steps;
+    int64_t effort_before; /* engine_effort() when it began. */
     uint64_t reviews;      /* Rises with each, since any may change the lines. */
     bool is_forecast;      /* Each waiting life has its expected start. */
     struct arena *arena;   /* Lasts until the next round. */
@@ -66,6 +67,9 @@ void engine_touch_all(struct engine *engine);
 
 /* Returns the searcher that answers as if every node were empty. */
 struct searcher *engine_if_empty(struct engine *engine);
+
+/* Returns the work so far, in steps, that no search counts as its own. */
+int64_t engine_effort(const struct engine *engine);
 
 /* Returns whether the round has done enough work to yield. */
 bool engine_must_yield(const struct engine *engine);

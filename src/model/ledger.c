@@ -51,6 +51,17 @@ int64_t ledger_spare(const struct ledger *ledger, const char *resource)
     return column ? column->spare : 0;
 }
 
+bool ledger_is_too_small(const struct ledger *ledger, const struct amounts *requests)
+{
+    for (size_t i = 0; i < requests->count; i++) {
+        const struct column *column = find_column(ledger, requests->items[i].resource);
+
+        if (column && column->most < requests->items[i].value)
+            return true;
+    }
+    return false;
+}
+
 static void set_free(const struct ledger *ledger, struct column *column, size_t id, int64_t left)
 {
     if (ledger->accounts[id].in_service) {
@@ -66,6 +77,7 @@ static void recount(const struct ledger *ledger, struct column *column, const st
     const struct list *holds = &ledger->accounts[node->id].holds;
     int64_t left = min64(amounts_get(&node->facts.allocatable, column->resource), INT64_MAX - 1);
 
+    column->most = max64(column->most, left);
     for (size_t i = 0; i < holds->count; i++) {
         const struct hold *hold = holds->items[i];
 

@@ -48,6 +48,7 @@ struct hold {
 struct column {
     const char *resource;
     int64_t *free;
+    int64_t most;  /* No node has ever offered more. */
     int64_t spare; /* The sum over the nodes that are in service, and not overcommitted. */
 };
 
@@ -147,3 +148,6 @@ int64_t ledger_free(const struct ledger *ledger, const struct node *node, const 
 
 /* Returns how much of the interned `resource` is free on all nodes that are in service. */
 int64_t ledger_spare(const struct ledger *ledger, const char *resource);
+
+/* Returns whether it is sure that no node offers as much as one of these requests. */
+bool ledger_is_too_small(const struct ledger *ledger, const struct amounts *requests);

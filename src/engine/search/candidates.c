@@ -4,7 +4,8 @@
 
 /* So many equally tight nodes, each from another rack, are compared by the domains around them. */
 enum {
-    NODE_BATCH = 256
+    NODE_BATCH = 64,
+    CANDIDATE_EFFORT = 4,
 };
 
 int candidate_compare_tightness(const struct candidate *a, const struct candidate *b)
@@ -74,6 +75,7 @@ static const struct candidate *consider(struct candidates *candidates, int index
     else if (has_preferences(problem))
         candidate->appeal = best_appeal(room, domain);
     list_add(&candidates->heap.items, candidate);
+    candidates->problem->searcher->effort += CANDIDATE_EFFORT;
     return candidate;
 }
 

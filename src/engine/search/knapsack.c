@@ -7,6 +7,11 @@
 /* The `spare` of a count that cannot be taken. */
 #define IMPOSSIBLE (-1)
 
+/* Past the budget, branches with so many times the room that is needed are choice enough. */
+enum {
+    AMPLE = 8
+};
+
 struct knapsack {
     struct arena *arena;
     int64_t budget;
@@ -167,7 +172,7 @@ static int affordable(const struct knapsack *knapsack, const struct branch *bran
     int64_t capacity = 0;
     int count = 0;
 
-    for (; count < branch->child_count; count++) {
+    for (; count < branch->child_count && capacity < (int64_t)AMPLE * units; count++) {
         work += work_of_child(branch->children[count], units);
         if (work > knapsack->budget)
             break;

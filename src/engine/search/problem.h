@@ -12,6 +12,7 @@ struct searcher {
     struct arena *scratch; /* Lasts for one search. */
     struct arena *indexes; /* Lasts until the topology changes. */
     uint64_t topology_revision;
+    int64_t effort; /* Besides its answers' steps; see searcher_effort(). */
     struct rooms rooms;
     struct groupings groupings;
     struct shelves *shelves; /* NULL until a claim needs a volume. */

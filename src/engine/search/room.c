@@ -200,6 +200,7 @@ const struct room *rooms_get(struct rooms *rooms, struct ledger *ledger, const s
 
     struct cached_room *cached = build(ledger, shape, asker);
 
+    rooms->surveyed += cached->room->topology->node_count;
     list_add(list, cached);
     return cached->room;
 }

@@ -36,6 +36,7 @@ struct room {
 /* The rooms of the shapes that were last asked for. A zeroed cache is empty. */
 struct rooms {
     struct list cached;
+    int64_t surveyed; /* Nodes, in making rooms. */
 };
 
 /* Returns a room in `arena` in which no node offers anything. */

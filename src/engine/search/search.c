@@ -55,6 +55,11 @@ void searcher_destroy(struct searcher *searcher)
     free(searcher);
 }
 
+int64_t searcher_effort(const struct searcher *searcher)
+{
+    return searcher ? searcher->effort + searcher->rooms.surveyed : 0;
+}
+
 static void follow_topology(struct searcher *searcher)
 {
     struct cluster *cluster = searcher->ledger->cluster;
@@ -285,8 +290,24 @@ static struct outcome search_once(struct searcher *searcher, const struct reques
     return (struct outcome){answer, problem.best.cost};
 }
 
+/* This spares a pass over the nodes for each shape that somebody has mistyped. */
+static bool has_oversized_member(const struct ledger *ledger, const struct request *request)
+{
+    for (int i = 0; i < request->member_count; i++) {
+        const struct shape *shape = request->members[i].pod->facts.shape;
+
+        if ((i == 0 || shape != request->members[i - 1].pod->facts.shape) &&
+            ledger_is_too_small(ledger, &shape->requests))
+            return true;
+    }
+    return false;
+}
+
 struct answer search(struct searcher *searcher, const struct request *request, struct arena *arena)
 {
+    if (has_oversized_member(searcher->ledger, request))
+        return (struct answer){.missing = 1, .steps = request->member_count};
+
     struct outcome found = search_once(searcher, request, arena);
 
     if (found.answer.verdict != VERDICT_FITS || request->any_will_do)

@@ -88,5 +88,9 @@ struct searcher *searcher_create(struct ledger *ledger);
 /* Frees the searcher. Accepts NULL. */
 void searcher_destroy(struct searcher *searcher);
 
+/* Returns the work, in steps, that it has put into its indexes so far. That depends on what they
+ * held before, and so is kept out of the answers. Accepts NULL. */
+int64_t searcher_effort(const struct searcher *searcher);
+
 /* Answers a request for at least one member, in `arena`. It leaves the ledger as it was. */
 struct answer search(struct searcher *searcher, const struct request *request, struct arena *arena);
