@@ -59,6 +59,8 @@ static enum comeback take_turn(struct engine *engine, struct line *line, line_se
     arena_reset(engine->scratch);
     if (line_is_strict(line) && head->line && !head->line->terms.is_growth)
         return COMEBACK_NONE;
+    if (head->line == line) /* Even if its refusal does not stand, the answer would be the same. */
+        return COMEBACK_QUEUE;
     if (line->lives.items.count && (line_is_strict(line) || is_due(engine, line, ahead_only)))
         return COMEBACK_LINE;
     return COMEBACK_QUEUE;

@@ -46,7 +46,7 @@ struct preemption_policy {
     enum prey reclaim;   /* In queues above their share, if the preemptor stays within its own. */
     enum prey borrowing; /* Likewise, although it borrows itself: PREY_NONE or PREY_LOWER. */
     int borrowing_up_to; /* The highest priority that `borrowing` takes. */
-    bool fair;           /* `reclaim` holds while it borrows, too, if that evens out the shares. */
+    bool fair;           /* In place of that, `reclaim` holds if it evens out the shares. */
     bool own;            /* Its owner chose it, so VICTIMS_CHECKPOINTING does not narrow it. */
 };
 

@@ -143,7 +143,8 @@ void clearing_carry_out(struct engine *engine, struct hunter hunter,
 {
     struct issuer issuer = {.reminder = hunter.reminder, .hunter = hunter.life};
 
-    hunter.life->owns_room |= clearing->count > 0;
+    hunter.life->record.owns_room |= clearing->count > 0;
+    life_save(engine, hunter.life);
     if (has_new_victims(&hunter, clearing)) {
         engine_act(engine, (struct action){
                                .kind = ACTION_PREEMPTS,

@@ -117,7 +117,7 @@ static bool may_reclaim(const struct claimant *claimant, const struct life *life
     const struct preemption_policy *policy = &claimant->policy;
     const struct branch *own = claimant->hunter->branch;
     bool by_right = is_prey(policy->reclaim, claimant->hunter, life);
-    bool by_priority = is_prey(policy->borrowing, claimant->hunter, life) &&
+    bool by_priority = !policy->fair && is_prey(policy->borrowing, claimant->hunter, life) &&
                        life->standing.priority <= policy->borrowing_up_to;
     bool by_fairness = by_right && claimant->borrows && !by_priority;
 

@@ -186,7 +186,7 @@ void berth_revoke(struct engine *engine, struct life *life, const char *why)
     bool was_granted = life->record.granted;
 
     berth_forget(engine, life);
-    life->owns_room &= life->record.started != 0;
+    life->record.owns_room &= life->record.started != 0;
     if (was_granted && outline->guessed) {
         berth_grant(engine, life, NULL, 0);
     } else if (was_granted && outline->set_count > 0 && life->admission == ADMISSION_HELD) {

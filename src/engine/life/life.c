@@ -157,7 +157,8 @@ static bool records_equal(const struct gang_record *a, const struct gang_record 
            a->retry_at == b->retry_at && a->limit == b->limit && a->ended == b->ended &&
            a->granted == b->granted && a->claimed == b->claimed && a->asked == b->asked &&
            a->evicted == b->evicted && a->stopping == b->stopping && a->cause == b->cause &&
-           a->preemptible == b->preemptible && a->movable == b->movable && a->queue == b->queue;
+           a->owns_room == b->owns_room && a->preemptible == b->preemptible &&
+           a->movable == b->movable && a->queue == b->queue;
 }
 
 void life_set_record(struct engine *engine, struct gang_record *record, struct gang_record value)
@@ -183,9 +184,10 @@ static bool has_reneged(const struct life *life)
 static bool is_worth_keeping(const struct life *life)
 {
     const struct gang_record *record = &life->record;
+    bool is_movable = record->movable || (life->gang && life->gang->facts.timing.movable);
 
     return record->queued || record->failures || record->limit || record->granted ||
-           record->claimed || record->asked ||
+           record->claimed || record->asked || (record->owns_room && is_movable) ||
            (life->gang && (life->gang->facts.minimum > 1 || has_reneged(life)));
 }
 

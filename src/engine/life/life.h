@@ -78,7 +78,6 @@ struct life {
     struct notice notice;
     bool must_obey;  /* The reminder of a notice that its own review has given. */
     int64_t pleaded; /* When it was asked to checkpoint because its end is near, or 0. */
-    bool owns_room;  /* Its room was cleared or chosen for it, so it is nobody's filler. */
     int64_t whole_since;
     bool warned_of_end;
     struct expected_start expected; /* While the engine `is_forecast`, if it is in line. */

@@ -107,7 +107,7 @@ void notice_carry_out(struct engine *engine, const struct sentence *sentence)
         stop_gang(engine, life, sentence->stop);
     if (sentence->destination) {
         berth_grant(engine, life, sentence->destination, 0);
-        life->owns_room = true;
+        life->record.owns_room = true;
     }
 }
 

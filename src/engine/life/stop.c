@@ -98,7 +98,7 @@ void stop_gang(struct engine *engine, struct life *life, struct stop stop)
     cluster_retime_gang(engine->cluster, life->gang, engine->now);
     life->state = GANG_STOPPING;
     life->attempt.unannounced = false;
-    life->owns_room = false;
+    life->record.owns_room = false;
     life->pleaded = 0;
     life->record.queued = life->standing.queued;
     if (stop.is_metered) {

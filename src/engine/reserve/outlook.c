@@ -38,7 +38,7 @@ struct sweep {
 
 bool outlook_is_filler(const struct life *life, const struct life *holder)
 {
-    return life->is_movable && !life->owns_room &&
+    return life->is_movable && !life->record.owns_room &&
            life->record.started >= holder->gang->facts.created;
 }
 

@@ -419,6 +419,20 @@ static void test_a_repair_may_evict_the_gang_that_has_the_promise(void **state)
     assert_string_equal(fleet_nodes_of(fleet, high), "n1 n0");
 }
 
+static void test_a_movable_preemptor_is_no_filler_to_a_successor(void **state)
+{
+    struct fleet *fleet = *state;
+
+    fleet_nodes(fleet, "8");
+    fleet_resident(fleet, "low", 0, 8, "n0");
+    movable(fleet_urgent(fleet, "urgent", 1, 8, 5));
+    fleet_settle(fleet);
+    fleet_reap(fleet, true);
+    assert_string_equal(fleet_settle(fleet), "started urgent");
+    fleet_restart(fleet);
+    assert_string_equal(fleet_after(fleet, HOUR), "");
+}
+
 #define STORY(test) cmocka_unit_test_setup_teardown(test, fleet_set_up, fleet_tear_down)
 
 int main(void)
@@ -447,6 +461,7 @@ int main(void)
         STORY(test_two_movable_gangs_do_not_evict_each_other_for_ever),
         STORY(test_periodic_moves_free_nodes_and_then_racks_within_a_budget),
         STORY(test_a_repair_may_evict_the_gang_that_has_the_promise),
+        STORY(test_a_movable_preemptor_is_no_filler_to_a_successor),
     };
 
     return cmocka_run_group_tests(tests, NULL, NULL);

@@ -545,6 +545,42 @@ static void test_a_gang_reclaims_once_its_share_has_grown(void **state)
     assert_string_equal(fleet_settle(fleet), "preempts job, released x, evict x-0");
 }
 
+static void test_growth_stops_at_another_queues_guarantee(void **state)
+{
+    struct fleet *fleet = *state;
+
+    fleet_nodes(fleet, "8 8 8 8");
+    fleet_queue(fleet, guaranteed(fleet, "idle", NULL, 8));
+    fleet_resident(fleet, "running", 0, 8, "n0");
+
+    struct gang *elastic = fleet_job(fleet, "elastic", 3, 8);
+
+    elastic->facts.minimum = 2;
+    assert_string_equal(fleet_settle(fleet), "started elastic");
+    assert_string_equal(fleet_nodes_of(fleet, elastic), "n1 n2");
+}
+
+static void test_fair_sharing_leaves_no_room_for_priority_between_queues(void **state)
+{
+    struct fleet *fleet = *state;
+    struct queue_facts own = pool(fleet, "q", 4);
+
+    own.preemption.fair = true;
+    own.preemption.borrowing = PREY_LOWER;
+    own.preemption.borrowing_up_to = 9;
+    two_zones(fleet);
+    fleet_queue(fleet, own);
+    fleet_queue(fleet, pool(fleet, "other", 6));
+    fleet_queue(fleet, pool(fleet, "lender", 6));
+    resident_in(fleet, "a", "a0", "other");
+    resident_in(fleet, "b", "b0", "other");
+    job_in(fleet, "urgent", 2, "q")->facts.priority = 5;
+    assert_string_equal(fleet_settle(fleet), "");
+    own.preemption.fair = false;
+    fleet_queue(fleet, own);
+    assert_string_equal(fleet_after(fleet, SECOND), "preempts urgent, released a, evict a-0");
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
@@ -573,6 +609,8 @@ int main(void)
         STORY(test_a_guarantee_above_a_queues_weight_can_be_reclaimed),
         STORY(test_a_gang_preempts_and_reclaims_at_once_if_that_keeps_it_in_its_share),
         STORY(test_a_gang_reclaims_once_its_share_has_grown),
+        STORY(test_growth_stops_at_another_queues_guarantee),
+        STORY(test_fair_sharing_leaves_no_room_for_priority_between_queues),
     };
 
     return cmocka_run_group_tests(tests, NULL, NULL);
