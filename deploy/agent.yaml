@@ -7,9 +7,13 @@ metadata:
   labels: {app.kubernetes.io/name: muster-agent}
 spec:
   failurePolicy: Fail
+  # The defaults are written out, or a server-side apply after a client-side one would conflict.
   matchConstraints:
+    matchPolicy: Equivalent
+    namespaceSelector: {}
+    objectSelector: {}
     resourceRules:
-      - {apiGroups: [""], apiVersions: [v1], operations: [UPDATE], resources: [nodes]}
+      - {apiGroups: [""], apiVersions: [v1], operations: [UPDATE], resources: [nodes], scope: "*"}
   matchConditions:
     - name: is-the-agent
       expression: request.userInfo.username == "system:serviceaccount:muster-system:muster-agent"
@@ -105,7 +109,7 @@ spec:
           image: {{image}}
           args: [agent]
           env:
-            - {name: NODE_NAME, valueFrom: {fieldRef: {fieldPath: spec.nodeName}}}
+            - {name: NODE_NAME, valueFrom: {fieldRef: {apiVersion: v1, fieldPath: spec.nodeName}}}
             # NVIDIA's container runtime then mounts NVML and shows every GPU. None is allocated.
             - {name: NVIDIA_VISIBLE_DEVICES, value: all}
             - {name: NVIDIA_DRIVER_CAPABILITIES, value: utility}

@@ -37,7 +37,7 @@ spec:
 {{takeOverArguments}}
           env:
             # The pod's own address is right on IPv4 and IPv6 clusters alike.
-            - {name: POD_IP, valueFrom: {fieldRef: {fieldPath: status.podIP}}}
+            - {name: POD_IP, valueFrom: {fieldRef: {apiVersion: v1, fieldPath: status.podIP}}}
           ports:
             - {name: http, containerPort: 8080}
             - {name: webhook, containerPort: 8443}

@@ -15,6 +15,8 @@ static void write_rule(struct buffer *out, const struct hook_rule *rule)
     buffer_printf(out, "      - apiGroups: [\"%s\"]\n", rule->group);
     buffer_printf(out, "        apiVersions: [\"%s\"]\n", rule->version ? rule->version : "*");
     buffer_printf(out, "        resources: [\"%s\"]\n", rule->resource);
+    /* Without the default, a server-side apply after a client-side one would conflict. */
+    buffer_add(out, "        scope: \"*\"\n");
     buffer_add(out, "        operations: [");
     for (size_t i = 0; i < ARRAY_LEN(operations); i++) {
         if (rule->operations & 1U << i) {
@@ -61,8 +63,10 @@ static void write_selection(struct buffer *out, const struct hook *hook)
 static void write_hook(struct buffer *out, const struct hook *hook)
 {
     buffer_printf(out, "  - name: %s.muster.dev\n", hook->name);
+    /* The null takes out the address that a replica outside the cluster has left. */
     buffer_printf(out,
                   "    clientConfig:\n"
+                  "      url: null\n"
                   "      service: {namespace: " NAMESPACE ", name: " WEBHOOK_SERVICE
                   ", path: /%s}\n",
                   hook->name);

@@ -42,6 +42,25 @@ class InstallTest(ClusterTest):
         self.until(lambda: self.status(schema).get("conditions"), "the FlowSchema to be read")
         self.assertEqual(self.status(schema)["conditions"][0]["reason"], "Found")
 
+    def test_applies_server_side_after_client_side(self):
+        agent = reference("apps/v1", "DaemonSet", "muster-agent", muster.NAMESPACE)
+        self.client.delete(agent, reference("apps/v1", "Deployment", "muster", muster.NAMESPACE))
+        manifests = muster.manifests(*INSTALL_FLAGS, webhooks=True)
+        self.plane.apply(manifests)
+        self.plane.apply(manifests, "--server-side")
+        self.assertIn(("kubectl", "Apply"), [(one["manager"], one["operation"]) for one in
+                                             self.client.get(agent)["metadata"]["managedFields"]])
+
+    def test_applies_again_after_a_replica_outside_the_cluster(self):
+        manifests = muster.manifests(*INSTALL_FLAGS, webhooks=True)
+        self.plane.apply(manifests)
+        self.assertEqual(self.start(webhook=True).stop(), 0)
+        hooks = reference("admissionregistration.k8s.io/v1", "ValidatingWebhookConfiguration",
+                          "muster")
+        self.assertIn("url", self.client.get(hooks)["webhooks"][0]["clientConfig"])
+        self.plane.apply(manifests)
+        self.assertIn("service", self.client.get(hooks)["webhooks"][0]["clientConfig"])
+
     def test_two_pods_pass_the_restricted_profile(self):
         namespace = self.client.get(reference("v1", "Namespace", muster.NAMESPACE))
         self.assertEqual(namespace["metadata"]["labels"]["pod-security.kubernetes.io/enforce"],
