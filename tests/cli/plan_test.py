@@ -34,7 +34,7 @@ class PlanTest(CommandTest):
         self.assertEqual({name: gang["reason"] or gang["span"]["within"]
                           for name, gang in together.items()}, {
             "urgent": "rack", "allreduce": "rack", "finetune": "node", "evaluate": "node",
-            "embed": "node",
+            "embed": "node", "probe": "node",
             **dict.fromkeys(("pretrain", "ddp", "distill"), "InsufficientCapacity")})
 
     def test_queues_are_shown(self):
