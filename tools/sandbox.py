@@ -13,6 +13,12 @@ from tools.controlplane.programs import DownloadError
 NODES = "examples/cluster.yaml"
 
 
+def start() -> ControlPlane:
+    plane = ControlPlane("namespace")  # So that Muster can be uninstalled.
+    plane.kubectl("apply", "-f", NODES)
+    return plane
+
+
 def exports(plane: ControlPlane) -> str:
     """The command after which `muster` and `kubectl` reach the cluster."""
     programs = shlex.quote(f"{PROGRAM.parent}:{plane.programs}")
@@ -21,8 +27,7 @@ def exports(plane: ControlPlane) -> str:
 
 def main() -> None:
     print("Starting a real etcd, kube-apiserver and kube-controller-manager on loopback.")
-    with ControlPlane() as plane, suppress(KeyboardInterrupt):
-        plane.kubectl("apply", "-f", NODES)
+    with suppress(KeyboardInterrupt), start() as plane:
         print(f"The cluster has the nodes of {NODES}. They are stood in for: a bound pod turns\n"
               f"Running, and no container runs. It stays until Ctrl-C. In another terminal:\n\n"
               f"   {exports(plane)}\n\nThen follow docs/getting-started.md.", flush=True)

@@ -27,7 +27,7 @@ RATE_LIMIT = ("--kube-api-qps=50", "--kube-api-burst=5")
 
 
 class ControlPlane:
-    def __init__(self) -> None:
+    def __init__(self, *more_controllers: str) -> None:
         self.programs = find_programs()
         self.workspace = Workspace()
         self.authority = Authority(self.workspace.path)
@@ -43,8 +43,8 @@ class ControlPlane:
             self._etcd_url = self._start_etcd()
             self._serving = self.authority.issue("apiserver", "/CN=kube-apiserver")
             self._apiserver = self._start_apiserver()
-            self._start_component("kube-controller-manager", "--controllers="
-                                  + ",".join(f"{name}-controller" for name in CONTROLLERS))
+            self._start_component("kube-controller-manager", "--controllers=" + ",".join(
+                f"{name}-controller" for name in (*CONTROLLERS, *more_controllers)))
         except BaseException:
             self.close()
             raise
