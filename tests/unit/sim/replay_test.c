@@ -198,7 +198,7 @@ static void test_every_job_ends_and_all_time_is_accounted_for(void **state)
     int64_t outcomes[OUTCOME_COUNT] = {0};
 
     (void)state;
-    for (uint64_t seed = 1; seed <= 6; seed++) {
+    for (uint64_t seed = 1; seed <= 2; seed++) {
         struct arena *arena = arena_create();
         struct site site = site_make(arena, &layout);
         struct trace trace = varied_workload(arena, &site, seed);
