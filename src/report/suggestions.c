@@ -15,6 +15,7 @@
 
 #define KEY_LIMIT "time-limit"
 #define KEY_MINIMUM "min-members"
+#define KEY_PATIENCE "topology-patience"
 #define KEY_LABEL "topology-label"
 
 /* A start that moves by less is not worth a change. */
@@ -186,10 +187,22 @@ static bool try_limits(struct draft draft)
     return true;
 }
 
+/* A change that leaves the gang waiting only for its preferred level needs the patience gone too.
+ */
+static struct draft without_new_patience(struct draft draft)
+{
+    if (draft.suggestion.outcome.reason != REASON_WAITING_FOR_TOPOLOGY ||
+        draft.rehearsal->unchanged.reason == REASON_WAITING_FOR_TOPOLOGY)
+        return draft;
+    draft.facts.rules.patience = 0;
+    return rehearse(changed(draft, KEY_PATIENCE, "0s"));
+}
+
 /* Keeps a change that was rehearsed. One that gets the gang as far as held room may start it
  * together with a limit, unless the limit alone would. */
-static void pursue(struct draft draft)
+static void pursue(struct draft tried)
 {
+    struct draft draft = without_new_patience(tried);
     bool newly_fits = progress_of(&draft.suggestion.outcome) == PROGRESS_FITS &&
                       progress_of(&draft.rehearsal->unchanged) < PROGRESS_FITS;
 
@@ -317,7 +330,7 @@ static const struct {
     bool (*make)(struct gang_facts *facts);
 } switches[] = {
     {{KEY_LABEL, NULL}, drop_label},
-    {{"topology-patience", "0s"}, drop_patience},
+    {{KEY_PATIENCE, "0s"}, drop_patience},
     {{"pin", NULL}, drop_pin},
     {{"segment-size", NULL}, drop_segments},
     {{"exclusive", "false"}, share_nodes},

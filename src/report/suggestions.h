@@ -20,7 +20,7 @@ struct outcome {
 };
 
 struct suggestion {
-    struct change changes[2];
+    struct change changes[3];
     size_t change_count;
     struct outcome outcome;
 };

@@ -71,6 +71,23 @@ class ExplainTest(CommandTest):
                 followed = busy(gang("late", 2, at="11:55", **(notes | changes)))
                 self.assertEqual(self.explain("late", followed)["decision"], decision)
 
+    def patient(self, patience, **notes):
+        """Two nodes are free, in different racks. One rack is free at 13:00."""
+        return as_list(racks(r1=2, r2=1),
+                       gang("short", 1, at="11:00", on=["r1-0"], time_limit="2h"),
+                       gang("a", 2, topology_preferred="rack", topology_patience=patience, **notes))
+
+    def test_a_gang_that_fits_is_expected_when_its_patience_ends(self):
+        self.assertEqual(self.explain("a", self.patient("15m"))["expectedStart"],
+                         {"certainty": "Estimate", "time": "2026-01-15T12:05:00Z"})
+        for cluster in self.patient("3h"), self.patient("15m", topology_required="rack"):
+            self.assertEqual(self.explain("a", cluster)["expectedStart"],
+                             {"certainty": "Promise", "time": "2026-01-15T13:00:00Z"})
+
+    def test_a_wider_level_is_suggested_with_the_patience_that_would_take_its_place(self):
+        self.assertIn(({"topology-required": "spine", "topology-patience": "0s"}, "Admit"),
+                      self.suggested("a", self.patient("15m", topology_required="rack")))
+
     def test_suggests_how_to_fit_at_all(self):
         cluster = as_list(racks(r1=3), gang("full", 3, at="11:00", on=["r1-0", "r1-1", "r1-2"]),
                           gang("a", 5))

@@ -273,6 +273,27 @@ static void forecast(struct engine *engine)
     engine->is_forecast = true;
 }
 
+/* A gang that fits, and waits only for its preferred level, starts when its patience ends. */
+static struct expected_start heed_patience(struct engine *engine, const struct life *life)
+{
+    const struct gang_rules *rules = &life->gang->facts.rules;
+    struct expected_start expected = life->expected;
+    int64_t end = add_saturating(life->standing.queued, rules->patience);
+
+    if (!rules->preferred || end <= engine->now ||
+        (expected.certainty != START_UNKNOWN && expected.time <= end))
+        return expected;
+
+    struct arena *arena = arena_create();
+
+    if (engine_explain(engine, life->gang, arena).reason == REASON_WAITING_FOR_TOPOLOGY) {
+        expected.certainty = START_ESTIMATE;
+        expected.time = end;
+    }
+    arena_destroy(arena);
+    return expected;
+}
+
 struct expected_start engine_expected_start(struct engine *engine, const struct gang *gang)
 {
     const struct life *life = gang->life;
@@ -281,7 +302,7 @@ struct expected_start engine_expected_start(struct engine *engine, const struct 
         return (struct expected_start){0};
     if (!engine->is_forecast)
         forecast(engine);
-    return life->expected;
+    return heed_patience(engine, life);
 }
 
 const char *certainty_name(enum certainty certainty)
