@@ -1,8 +1,8 @@
 """Runs every command that the manual shows, and every example, on a control plane of their own.
 
-A page's commands go through bash in order, and must succeed and print what the page shows. Each page
-begins in a new folder, on the nodes of the sandbox, with no jobs. A command that is not run fails the
-test, unless it is of a program in NOT_RUN.
+A page's commands go through bash in order, and must succeed and print what the page shows. Each
+page begins in a new folder, on the nodes of the sandbox, with no jobs. Every command is run, but
+for those of the programs in NOT_RUN.
 """
 
 import json

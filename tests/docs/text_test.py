@@ -90,6 +90,17 @@ class TextTest(CommandTest):
             lines = re.findall(r"(?m)^ +((?:-\w, )?--[a-z-]+)", help_of(*name.split()))
             self.assertEqual([one for one in lines if not flags_in(one) & written], [], name)
 
+    def test_every_annotation_and_config_key_is_in_the_reference(self):
+        keys = re.findall(r'{NOTE_PREFIX "([a-z-]+)"', Path("src/api/notes.c").read_text())
+        reference = "".join(TEXTS[Path(f"docs/{name}.md")]
+                            for name in ("manifests", "guards", "checkpoints"))
+        self.assertIn("time-limit", keys)
+        self.assertEqual([key for key in keys if f"`{key}" not in reference], [])
+        keys = set(re.findall(r'"([a-z]+[A-Z]\w+)"', Path("src/api/config.c").read_text()))
+        self.assertIn("permitTimeout", keys)
+        self.assertEqual([key for key in keys - {"apiVersion"}
+                          if key not in TEXTS[Path("docs/config.md")]], [])
+
     def test_every_make_target_exists(self):
         makefiles = "".join(one.read_text() for one in (Path("Makefile"), *Path("mk").iterdir()))
         for page, text in TEXTS.items():
