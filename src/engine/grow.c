@@ -51,7 +51,10 @@ static void grow(struct engine *engine, struct life *life)
         line_refuse(&engine->growing, engine, life, &demand, &bid);
 }
 
-void grow_gangs(struct engine *engine)
+bool grow_gangs(struct engine *engine)
 {
+    uint64_t freed = engine->cluster->ledger->freed.clock;
+
     lines_serve(&engine->growing, engine, grow, false);
+    return engine->cluster->ledger->freed.clock != freed;
 }

@@ -2,6 +2,8 @@
  */
 #pragma once
 
+#include <stdbool.h>
+
 struct engine;
 struct life;
 
@@ -9,5 +11,6 @@ struct life;
 void grow_later(struct engine *engine, struct life *life);
 
 /* Grows the gangs, in order. One whose placement is from this round is placed afresh as a whole,
- * so that it lies where its full size fits best, not where its minimum did. */
-void grow_gangs(struct engine *engine);
+ * so that it lies where its full size fits best, not where its minimum did. Returns whether that
+ * may have left room for a gang that waits. */
+bool grow_gangs(struct engine *engine);

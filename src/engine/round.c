@@ -55,8 +55,9 @@ const struct plan *engine_round(struct engine *engine, int64_t now)
         windows_enforce(engine);
         repair_gangs(engine);
         arrive_gangs(engine);
-        admit_gangs(engine);
-        grow_gangs(engine);
+        do
+            admit_gangs(engine);
+        while (grow_gangs(engine));
         defrag_gangs(engine);
         commit_placements(engine);
     }

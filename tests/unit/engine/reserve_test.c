@@ -165,6 +165,18 @@ static void test_growth_leaves_held_room_alone(void **state)
     assert_string_equal(fleet_settle(fleet), "");
 }
 
+static void test_room_that_growth_leaves_is_used_in_the_same_round(void **state)
+{
+    struct fleet *fleet = *state;
+    struct gang_rules in_first_rack = {.pin_level = fleet_text(fleet, "rack"),
+                                       .pin_domain = fleet_text(fleet, "r0")};
+
+    fleet_nodes(fleet, "8 | 8 8");
+    fleet_job(fleet, "elastic", 2, 8)->facts.minimum = 1;
+    fleet_pods(fleet, fleet_gang(fleet, "pinned", 1, in_first_rack), 1, fleet_gpus(fleet, 8));
+    assert_string_equal(fleet_step(fleet), "prepare elastic, prepare pinned");
+}
+
 static void test_a_limit_is_frozen_announced_and_final(void **state)
 {
     struct fleet *fleet = *state;
@@ -266,6 +278,7 @@ int main(void)
         STORY(test_a_higher_priority_takes_the_promise),
         STORY(test_a_large_gang_passes_a_small_one_by_a_bounded_time),
         STORY(test_growth_leaves_held_room_alone),
+        STORY(test_room_that_growth_leaves_is_used_in_the_same_round),
         STORY(test_a_limit_is_frozen_announced_and_final),
         STORY(test_a_window_clears_its_nodes_for_its_members),
         STORY(test_a_gang_that_a_window_keeps_out_is_promised_its_end),
