@@ -18,17 +18,23 @@ class Tally:
     failed: list[str] = field(default_factory=list)
 
 
-def run_check(command: str, tally: Tally) -> None:
-    """Runs a command that counts as one test."""
-    if subprocess.run(shlex.split(command)).returncode == 0:
+def capture(*command: str) -> subprocess.CompletedProcess[str]:
+    return subprocess.run(command, stdout=subprocess.PIPE, stderr=subprocess.STDOUT,
+                          text=True, errors="replace")
+
+
+def run_check(command: str) -> subprocess.CompletedProcess[str]:
+    """Runs a command on the time that is left over while the tests wait for their servers."""
+    return capture("nice", "-n", "19", *shlex.split(command))
+
+
+def count_check(command: str, done: subprocess.CompletedProcess[str], tally: Tally) -> None:
+    """Counts a command as one test."""
+    print(done.stdout, end="", flush=True)
+    if done.returncode == 0:
         tally.passed += 1
     else:
         tally.failed.append(command)
-
-
-def capture(program: str) -> subprocess.CompletedProcess[str]:
-    return subprocess.run([program], stdout=subprocess.PIPE, stderr=subprocess.STDOUT,
-                          text=True, errors="replace")
 
 
 def count_cmocka(program: str, status: int, output: str, tally: Tally) -> None:
@@ -68,11 +74,13 @@ def main() -> int:
     python_files = [test for test in arguments.tests if test.endswith(".py")]
     tally = Tally()
 
-    for command in arguments.check:
-        run_check(command, tally)
-    run_cmocka([test for test in arguments.tests if test not in python_files], tally)
-    if python_files:
-        run_python(python_files, tally)
+    with ThreadPoolExecutor(1) as background:
+        checks = background.map(run_check, arguments.check)
+        run_cmocka([test for test in arguments.tests if test not in python_files], tally)
+        if python_files:
+            run_python(python_files, tally)
+        for command, done in zip(arguments.check, checks):
+            count_check(command, done, tally)
 
     for name in tally.failed:
         print(f"FAILED: {name}")
