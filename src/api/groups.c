@@ -12,6 +12,11 @@
 #include "base/buffer.h"
 #include "base/escape.h"
 
+/* The facts of most gangs are a key and a few references. */
+enum {
+    USUAL_FACTS = 160
+};
+
 /* The parts are escaped, so that no two groups can have one key. */
 static void write_key(struct buffer *key, const char *namespace, const struct link *link)
 {
@@ -224,7 +229,7 @@ static void derive_group(struct store *store, struct group *group)
     group->object = room.object;
     group->ticket = NULL;
     group->served = has_served_member(group);
-    group->facts = needs_gang(group, declaration) ? arena_create() : NULL;
+    group->facts = needs_gang(group, declaration) ? arena_create_for(USUAL_FACTS) : NULL;
     if (group->facts)
         update_gang(group, declaration);
     else if (group->gang)

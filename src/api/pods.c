@@ -190,6 +190,6 @@ bool pod_record_is_live(const struct pod_record *pod)
 
 bool pod_record_is_owned(const struct pod_record *pod, enum kind_id kind)
 {
-    return pod->controller.name &&
+    return pod->controller.name && strcmp(pod->controller.kind, kinds[kind].name) == 0 &&
            kind_find(pod->controller.api_version, pod->controller.kind) == &kinds[kind];
 }

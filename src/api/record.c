@@ -7,6 +7,11 @@
 #include "base/arena.h"
 #include "base/buffer.h"
 
+/* What the names, labels and references of a usual object take beside its record. */
+enum {
+    USUAL_EXTRAS = 432
+};
+
 /* The ties to one name. It goes with the last of them. */
 struct bundle {
     struct tie *first;
@@ -21,7 +26,7 @@ static void destroy_derived(void *record)
 
 struct record *record_create(const struct kind *kind)
 {
-    struct arena *arena = arena_create();
+    struct arena *arena = arena_create_for(kind->type->size + USUAL_EXTRAS);
     struct record *record = arena_alloc(arena, 1, kind->type->size);
 
     *record = (struct record){.kind = kind, .arena = arena, .uid = "", .version = ""};

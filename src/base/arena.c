@@ -10,7 +10,8 @@
 
 enum {
     ALIGNMENT = 8,
-    FIRST_BLOCK = 448,
+    USUAL_ROOM = 448,
+    SMALLEST_BLOCK = 232,
     LARGEST_GROWTH = 1 << 20,
 };
 
@@ -31,7 +32,8 @@ struct arena {
     size_t left;
     struct block *blocks;
     struct deferred *deferred;
-    char first[FIRST_BLOCK];
+    size_t first_size;
+    char first[];
 };
 
 /* Unused room is poisoned, so that AddressSanitizer sees overruns inside an arena too. */
@@ -42,14 +44,18 @@ static void fill_from(struct arena *arena, char *bytes, size_t size)
     ASAN_POISON_MEMORY_REGION(bytes, size);
 }
 
+struct arena *arena_create_for(size_t size)
+{
+    struct arena *arena = must_have(malloc(sizeof(*arena) + size));
+
+    *arena = (struct arena){.first_size = size};
+    fill_from(arena, arena->first, size);
+    return arena;
+}
+
 struct arena *arena_create(void)
 {
-    struct arena *arena = must_have(malloc(sizeof(*arena)));
-
-    arena->blocks = NULL;
-    arena->deferred = NULL;
-    fill_from(arena, arena->first, sizeof(arena->first));
-    return arena;
+    return arena_create_for(USUAL_ROOM);
 }
 
 void arena_reset(struct arena *arena)
@@ -70,7 +76,7 @@ void arena_reset(struct arena *arena)
         }
     }
     if (!kept) {
-        fill_from(arena, arena->first, sizeof(arena->first));
+        fill_from(arena, arena->first, arena->first_size);
         return;
     }
     kept->older = NULL;
@@ -89,7 +95,7 @@ void arena_destroy(struct arena *arena)
 
 static void add_block(struct arena *arena, size_t needed)
 {
-    size_t size = arena->blocks ? 2 * arena->blocks->size : FIRST_BLOCK;
+    size_t size = arena->blocks ? 2 * arena->blocks->size : SMALLEST_BLOCK;
 
     if (size > LARGEST_GROWTH)
         size = LARGEST_GROWTH;
@@ -104,7 +110,7 @@ static void add_block(struct arena *arena, size_t needed)
     fill_from(arena, block->bytes, size);
 }
 
-static void *take(struct arena *arena, size_t count, size_t size)
+void *arena_take(struct arena *arena, size_t count, size_t size)
 {
     size_t bytes;
 
@@ -126,12 +132,12 @@ static void *take(struct arena *arena, size_t count, size_t size)
 
 void *arena_alloc(struct arena *arena, size_t count, size_t size)
 {
-    return memset(take(arena, count, size), 0, count * size);
+    return memset(arena_take(arena, count, size), 0, count * size);
 }
 
 void *arena_copy(struct arena *arena, const void *items, size_t count, size_t size)
 {
-    void *copy = take(arena, count, size);
+    void *copy = arena_take(arena, count, size);
 
     return count ? memcpy(copy, items, count * size) : copy;
 }
@@ -175,7 +181,7 @@ char *arena_printf(struct arena *arena, const char *format, ...)
 
 void arena_defer(struct arena *arena, void (*release)(void *data), void *data)
 {
-    struct deferred *entry = take(arena, 1, sizeof(*entry));
+    struct deferred *entry = arena_take(arena, 1, sizeof(*entry));
 
     *entry = (struct deferred){.older = arena->deferred, .release = release, .data = data};
     arena->deferred = entry;

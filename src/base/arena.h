@@ -10,6 +10,10 @@ struct arena;
 /* Returns an empty arena. */
 struct arena *arena_create(void) __attribute__((returns_nonnull));
 
+/* As arena_create(), with room for `size` bytes before it has to grow. Where arenas are many and
+ * long-lived, a good guess is what keeps them small. */
+struct arena *arena_create_for(size_t size) __attribute__((returns_nonnull));
+
 /* Runs what was deferred, newest first, and frees everything. Accepts NULL. */
 void arena_destroy(struct arena *arena);
 
@@ -18,6 +22,9 @@ void arena_reset(struct arena *arena);
 
 /* Returns zeroed room for `count` items, aligned for any pointer, integer or double. */
 void *arena_alloc(struct arena *arena, size_t count, size_t size) __attribute__((returns_nonnull));
+
+/* As arena_alloc(), but the room is not zeroed. */
+void *arena_take(struct arena *arena, size_t count, size_t size) __attribute__((returns_nonnull));
 
 /* Returns a copy of `count` items. `items` may be NULL if `count` is 0. */
 void *arena_copy(struct arena *arena, const void *items, size_t count, size_t size)

@@ -126,13 +126,22 @@ void escape_csv(struct buffer *out, const char *text)
     buffer_add(out, quote);
 }
 
+static bool is_unreserved(char byte)
+{
+    return isalnum((unsigned char)byte) || byte == '-' || byte == '.' || byte == '_' || byte == '~';
+}
+
 void escape_url(struct buffer *out, const char *text)
 {
-    for (const unsigned char *byte = (const unsigned char *)text; *byte; byte++) {
-        if (isalnum(*byte) || strchr("-._~", *byte))
-            buffer_add_bytes(out, byte, 1);
-        else
-            buffer_printf(out, "%%%02X", *byte);
+    while (*text) {
+        size_t plain = 0;
+
+        while (is_unreserved(text[plain]))
+            plain++;
+        buffer_add_bytes(out, text, plain);
+        text += plain;
+        if (*text)
+            buffer_printf(out, "%%%02X", (unsigned char)*text++);
     }
 }
 

@@ -35,7 +35,7 @@ static const cJSON *node_of(const struct json *value)
 
 static void *allocate(size_t size)
 {
-    return arena_alloc(parsing_into, size, 1);
+    return arena_take(parsing_into, size, 1);
 }
 
 static void leave_to_arena(void *pointer)
@@ -106,7 +106,13 @@ static const struct json *find_member(const struct json *object, const char *key
 
 const struct json *json_get(const struct json *object, const char *key)
 {
-    return object ? find_member(object, key, strlen(key)) : NULL;
+    if (json_type(object) != JSON_OBJECT)
+        return NULL;
+    for (const cJSON *member = node_of(object)->child; member; member = member->next) {
+        if (member->string[0] == key[0] && strcmp(member->string, key) == 0)
+            return member->type == cJSON_NULL ? NULL : (const struct json *)member;
+    }
+    return NULL;
 }
 
 const struct json *json_at(const struct json *object, const char *path)

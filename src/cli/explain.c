@@ -107,7 +107,7 @@ static enum exit_status run_explain(const struct arguments *arguments, struct er
         status = explain(&world, arguments, (enum output)output, err);
         world_warn(&world);
     }
-    world_free(&world);
+    world_leave(&world);
     return status;
 }
 

@@ -122,7 +122,7 @@ static enum exit_status run_plan(const struct arguments *arguments, struct error
 
     if (status == EXIT_DONE)
         status = show_plan(&world, (enum output)output, argument_given(arguments, "check"), err);
-    world_free(&world);
+    world_leave(&world);
     return status;
 }
 

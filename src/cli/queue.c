@@ -161,7 +161,7 @@ static enum exit_status take_look(struct look *look, struct error *err)
     if (status == EXIT_DONE)
         status = show(look, &world, err);
     look->seconds = world.load_seconds + world.schedule_seconds;
-    world_free(&world);
+    world_leave(&world);
     return status;
 }
 

@@ -98,7 +98,7 @@ static enum exit_status run_topology(const struct arguments *arguments, struct e
 
     if (status == EXIT_DONE)
         status = show(&world, arguments, output == 1, err);
-    world_free(&world);
+    world_leave(&world);
     return status;
 }
 

@@ -295,3 +295,12 @@ void world_free(struct world *world)
     list_free(&world->warnings);
     arena_destroy(world->arena);
 }
+
+void world_leave(struct world *world)
+{
+#ifdef __SANITIZE_ADDRESS__
+    world_free(world);
+#else
+    remote_close(world->remote);
+#endif
+}

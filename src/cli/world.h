@@ -8,7 +8,7 @@
  *         world_decide(&world);
  *         ...
  *     }
- *     world_free(&world);
+ *     world_leave(&world);
  *
  * The command lists `world_flags` and `remote_flags` among its shared flags. */
 #pragma once
@@ -91,3 +91,7 @@ void world_warn(struct world *world);
 
 /* Frees all of it. */
 void world_free(struct world *world);
+
+/* For a command that is about to exit: closes the connection, and leaves the memory to the system,
+ * since taking a large cluster apart costs a sixth of a plan. A sanitized build frees all. */
+void world_leave(struct world *world);
