@@ -219,12 +219,26 @@ static bool all_members_remain(const struct gang *gang)
     return active >= gang->facts.minimum;
 }
 
+/* A Job that has run to its end lacks pods too, and yet does not wait. */
+static bool has_finished(const struct gang *gang)
+{
+    for (size_t i = 0; i < gang->pods.count; i++) {
+        const struct pod *pod = gang->pods.items[i];
+
+        if (gang->facts.closed ? !pod_is_finished(pod) : pod->facts.phase != POD_SUCCEEDED)
+            return false;
+    }
+    return gang->pods.count > 0;
+}
+
 static void refresh(struct statuses *statuses, struct status *status, struct gang *gang,
                     enum occasion occasion)
 {
     struct term *term = statuses->term;
     struct explanation why = engine_explain(term->engine, gang, statuses->scratch);
 
+    if (why.reason == REASON_WAITING_FOR_PODS && has_finished(gang))
+        why = (struct explanation){.message = ""};
     outlook_update(&status->told, engine_expected_start(term->engine, gang));
     why.message = outlook_append(statuses->scratch, why.message, &status->told);
     take_explanation(statuses, &status->notice, gang, &why, occasion == IN_REWORDING);

@@ -180,12 +180,21 @@ static bool has_reneged(const struct life *life)
             text_compare(record->queue, facts->queue_key ? facts->queue_key : QUEUE_DEFAULT) != 0);
 }
 
+/* Finished pods may stay for good, and the records of their gangs would crowd out the others. */
+static bool shows_its_success(const struct life *life)
+{
+    return life->gang && life->state == GANG_ENDED && !life->record.ended &&
+           !life->departed_before && !map_first(&life->departed);
+}
+
 /* A gang of one cannot be partly bound, so its pod says all, unless more has happened to it. */
 static bool is_worth_keeping(const struct life *life)
 {
     const struct gang_record *record = &life->record;
     bool is_movable = record->movable || (life->gang && life->gang->facts.timing.movable);
 
+    if (shows_its_success(life))
+        return false;
     return record->queued || record->failures || record->limit || record->granted ||
            record->claimed || record->asked || (record->owns_room && is_movable) ||
            (life->gang && (life->gang->facts.minimum > 1 || has_reneged(life)));

@@ -48,6 +48,70 @@ static void test_statuses_converge_and_then_cost_nothing(void **state)
     scene_destroy(scene);
 }
 
+static void test_a_finished_job_causes_no_write(void **state)
+{
+    struct scene *scene = scene_create(NULL);
+    struct arena *arena = scene->rig->world->arena;
+    const char *spec = "{'schedulerName':'muster','nodeName':'n0','containers':[{}]}";
+
+    (void)state;
+    scene_add_nodes(scene, 1);
+    scene_start(scene);
+    scene_run(scene, MINUTE);
+    buffer_clear(&scene->writes);
+
+    const struct json *job =
+        server_put(scene->rig->server, "jobs.batch",
+                   tree_of(arena,
+                           "{'metadata':{'namespace':'default','name':'j'},'spec':{'completions':1,"
+                           "'template':{'spec':%s}},'status':{'succeeded':1,'conditions':["
+                           "{'type':'Complete','status':'True'}]}}",
+                           spec));
+
+    server_put(scene->rig->server, "pods",
+               tree_of(arena,
+                       "{'metadata':{'namespace':'default','name':'j-0','ownerReferences':[{"
+                       "'apiVersion':'batch/v1','kind':'Job','name':'j','uid':'%s','controller':"
+                       "true}]},'spec':%s,'status':{'phase':'Succeeded'}}",
+                       tree_text(job, "metadata.uid"), spec));
+    scene_run(scene, MINUTE);
+    assert_string_equal(buffer_text(&scene->writes), "");
+    scene_destroy(scene);
+}
+
+static size_t count_records(struct scene *scene)
+{
+    const struct map *all = &server_collection(scene->rig->server, "configmaps")->objects;
+    size_t count = 0;
+
+    for (struct map_entry *entry = map_first(all); entry; entry = map_next(entry)) {
+        if (strstr(map_key(entry), "muster-records-"))
+            count += json_count(json_get(((struct change *)map_value(entry))->after, "data"));
+    }
+    return count;
+}
+
+static void test_a_gang_has_no_record_while_its_pods_show_its_success(void **state)
+{
+    struct scene *scene = scene_create(NULL);
+
+    (void)state;
+    scene_add_nodes(scene, 2);
+    scene_add_gang(scene, "a", 2, NO_OWNER);
+    scene_start(scene);
+    scene_run(scene, 10 * SECOND);
+    scene_patch(scene, "pods", "a-0", "{'status':{'phase':'Succeeded'}}");
+    scene_run(scene, 10 * SECOND);
+    assert_int_equal(count_records(scene), 1);
+    scene_patch(scene, "pods", "a-1", "{'status':{'phase':'Succeeded'}}");
+    scene_run(scene, 10 * SECOND);
+    assert_int_equal(count_records(scene), 0);
+    server_remove(scene->rig->server, "pods", scene_get(scene, "pods", "a-0"));
+    scene_run(scene, 10 * SECOND);
+    assert_int_equal(count_records(scene), 1);
+    scene_destroy(scene);
+}
+
 static void test_a_new_gang_is_explained_ahead_of_a_backlog(void **state)
 {
     struct scene *scene = scene_create(NULL);
@@ -216,6 +280,8 @@ int main(void)
 {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(test_statuses_converge_and_then_cost_nothing),
+        cmocka_unit_test(test_a_finished_job_causes_no_write),
+        cmocka_unit_test(test_a_gang_has_no_record_while_its_pods_show_its_success),
         cmocka_unit_test(test_a_new_gang_is_explained_ahead_of_a_backlog),
         cmocka_unit_test(test_a_dry_run_decides_and_writes_nothing),
         cmocka_unit_test(test_a_missing_right_is_named_and_nothing_is_decided),
