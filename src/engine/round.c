@@ -37,6 +37,7 @@ static void end(struct engine *engine)
     engine->has_news = engine->plan.unfinished;
     engine->seen_revision = engine->cluster->ledger->revision;
     engine->seen_budgets = engine->cluster->budget_revision;
+    searcher_trim(engine->searcher);
 }
 
 const struct plan *engine_round(struct engine *engine, int64_t now)

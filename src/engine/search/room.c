@@ -12,6 +12,7 @@
 enum {
     CACHED_NODES = 4000000,
     CACHED_ROOMS_MAX = 256,
+    ORPHANS_KEPT = 4,
 };
 
 struct cached_room {
@@ -203,6 +204,18 @@ const struct room *rooms_get(struct rooms *rooms, struct ledger *ledger, const s
     rooms->surveyed += cached->room->topology->node_count;
     list_add(list, cached);
     return cached->room;
+}
+
+void rooms_trim(struct rooms *rooms)
+{
+    int orphans = 0;
+
+    for (size_t i = rooms->cached.count; i > 0; i--) {
+        struct cached_room *cached = rooms->cached.items[i - 1];
+
+        if (cached->shape->sharing.references == 1 && ++orphans > ORPHANS_KEPT)
+            evict(rooms, cached);
+    }
 }
 
 void rooms_clear(struct rooms *rooms)

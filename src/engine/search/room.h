@@ -58,5 +58,8 @@ struct amount room_main_request(const struct shape *shape);
 const struct room *rooms_get(struct rooms *rooms, struct ledger *ledger, const struct shape *shape,
                              struct asker asker);
 
+/* Frees the rooms of shapes that nothing else has any more, but for the few that were used last. */
+void rooms_trim(struct rooms *rooms);
+
 /* Empties the cache, as is needed when the topology has changed. */
 void rooms_clear(struct rooms *rooms);

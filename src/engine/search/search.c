@@ -60,6 +60,11 @@ int64_t searcher_effort(const struct searcher *searcher)
     return searcher ? searcher->effort + searcher->rooms.surveyed : 0;
 }
 
+void searcher_trim(struct searcher *searcher)
+{
+    rooms_trim(&searcher->rooms);
+}
+
 static void follow_topology(struct searcher *searcher)
 {
     struct cluster *cluster = searcher->ledger->cluster;

@@ -92,5 +92,8 @@ void searcher_destroy(struct searcher *searcher);
  * held before, and so is kept out of the answers. Accepts NULL. */
 int64_t searcher_effort(const struct searcher *searcher);
 
+/* Frees the indexes that were made for pods which have gone. */
+void searcher_trim(struct searcher *searcher);
+
 /* Answers a request for at least one member, in `arena`. It leaves the ledger as it was. */
 struct answer search(struct searcher *searcher, const struct request *request, struct arena *arena);
