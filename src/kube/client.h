@@ -14,7 +14,7 @@ struct client;
 struct kubeconfig;
 struct log;
 
-#define CLIENT_WRITES_IN_FLIGHT 64
+#define CLIENT_WRITES_IN_FLIGHT 32
 
 enum http_status {
     STATUS_OK = 200,

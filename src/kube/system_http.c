@@ -16,6 +16,7 @@
 #include "kube/system_task.h"
 
 #define CONNECTIONS_KEPT 128L
+#define SEND_BUFFER_SIZE 16384L /* Each request in flight has one. This is curl's smallest. */
 #define CONNECT_TIMEOUT (10 * SECOND)
 #define IDLE_MAX (90 * SECOND)      /* Below the idle limit of the usual load balancers. */
 #define PROBE_INTERVAL (5 * SECOND) /* Of TCP keep-alive. */
@@ -264,6 +265,7 @@ static void set_connection(CURL *easy, struct http *http, int64_t timeout)
 
     curl_easy_setopt(easy, CURLOPT_HTTP_VERSION, (long)CURL_HTTP_VERSION_1_1);
     curl_easy_setopt(easy, CURLOPT_NOSIGNAL, 1L);
+    curl_easy_setopt(easy, CURLOPT_UPLOAD_BUFFERSIZE, SEND_BUFFER_SIZE);
     curl_easy_setopt(easy, CURLOPT_TIMEOUT_MS, (long)max64(timeout, 1));
     curl_easy_setopt(easy, CURLOPT_CONNECTTIMEOUT_MS, (long)CONNECT_TIMEOUT);
     curl_easy_setopt(easy, CURLOPT_MAXAGE_CONN, (long)(idle_max / SECOND));
