@@ -158,7 +158,7 @@ def compare_policies() -> None:
     say(f"   build/muster {REPLAY}\n")
     say(subprocess.run([muster.PROGRAM, *REPLAY.split()], check=True, stdout=subprocess.PIPE,
                        text=True).stdout)
-    say("Add --report report.html for charts, or try: build/muster plan -f examples")
+    say("Add --report report.html for charts. To try Muster yourself, see docs/getting-started.md.")
 
 
 def main(stays: bool) -> None:

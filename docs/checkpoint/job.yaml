@@ -1,9 +1,4 @@
-# A job that is asked to checkpoint before it is evicted. In this directory:
-#
-#   kubectl create configmap trainer --from-file=train.py --from-file=handshake.py
-#   kubectl apply -f rbac.yaml -f job.yaml
-#
-# The claim `checkpoints` must exist, and be writable from every node.
+# A job that is asked to checkpoint before it is evicted. ../checkpoints.md says how to run it.
 apiVersion: batch/v1
 kind: Job
 metadata:

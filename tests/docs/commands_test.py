@@ -13,10 +13,11 @@ import time
 import unittest
 from pathlib import Path
 
-from tests.docs.pages import OURS, PAGES, Step, blocks, is_as_shown, steps
+from tests.docs.pages import OURS, PAGES, Step, blocks, flags_in, is_as_shown, spans, steps
 from tools import sandbox
 from tools.controlplane.client import reference
 from tools.controlplane.muster import PROGRAM
+from tools.controlplane.programs import find_programs
 from tools.controlplane.workspace import wait_for
 
 NOT_RUN = {
@@ -139,6 +140,15 @@ class CommandsTest(unittest.TestCase):
                     self.in_terminal("examples", self.run_examples)
                 if steps(page.read_text()):
                     self.in_terminal(page, lambda terminal: self.follow(terminal, page))
+
+    def test_what_running_text_says_of_kubectl_exists(self):
+        mentions = {span for page in PAGES for span in spans(page.read_text())
+                    if re.match("kubectl (?!muster)", span)}
+        for mention in sorted(mentions):
+            with self.subTest(mention):
+                shown = subprocess.run([find_programs() / "kubectl", mention.split()[1], "--help"],
+                                       env={}, check=True, capture_output=True, text=True).stdout
+                self.assertLessEqual(flags_in(mention), flags_in(shown))
 
     def in_terminal(self, title, work):
         terminal = Terminal(self.plane)

@@ -26,6 +26,14 @@ def prose(text):
     return FENCE.sub("", text)
 
 
+def spans(text):
+    return [" ".join(span.split()) for span in re.findall(r"`([^`]+)`", prose(text))]
+
+
+def flags_in(text):
+    return set(re.findall(r"(?<![\w-])--?[a-zA-Z][a-z-]*", text))
+
+
 def steps(text):
     """The commands of a page in order: each line of an `sh` block, and each that follows a `$` in
     a `console` block. A line that ends in a backslash, a pipe or `&&` goes on in the next."""

@@ -6,7 +6,8 @@ import subprocess
 from pathlib import Path
 
 from tests.cli.case import CommandTest
-from tests.docs.pages import FENCE, OURS, PAGES, Step, blocks, is_as_shown, prose, steps
+from tests.docs.pages import (FENCE, OURS, PAGES, Step, blocks, flags_in, is_as_shown, prose, spans,
+                              steps)
 from tools.controlplane.muster import PROGRAM
 
 TEXTS = {page: page.read_text() for page in PAGES}
@@ -22,17 +23,9 @@ def commands():
     return re.findall(r"(?m)^  ([a-z]+(?: [a-z]+)?) ", help_of())
 
 
-def flags_in(text):
-    return set(re.findall(r"(?<![\w-])--?[a-zA-Z][a-z-]*", text))
-
-
 def anchors(page):
     headings = re.findall(r"(?m)^#+ (.*)", prose(page.read_text()))
     return {re.sub(r"[^\w -]", "", heading.lower()).replace(" ", "-") for heading in headings}
-
-
-def spans(text):
-    return [" ".join(span.split()) for span in re.findall(r"`([^`]+)`", prose(text))]
 
 
 class TextTest(CommandTest):
