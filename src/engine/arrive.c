@@ -80,6 +80,9 @@ static void take_up(struct engine *engine, struct life *life, struct demand dema
 {
     struct list shunned = nodes_to_shun(engine, life, &demand.terms);
 
+    /* Its share is paid for, and those of its queue that came since are the ones that borrow. */
+    if (life->record.claimed && life->berth.count > 0 && !notices_are_pending(engine, life))
+        demand.terms.must_own = false;
     demand.request.shunned = &shunned;
     demand.request.access.heeds_bookings = false;
 

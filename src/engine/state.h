@@ -28,6 +28,7 @@ struct engine {
     struct lines waiting;
     struct lines growing;
     struct list berthed; /* The lives that wait with room held for them; see life/berth.h. */
+    uint64_t tickets;    /* The last that a claim was given. */
     struct queues queues;
     struct promise promise;
     struct calendar calendar;

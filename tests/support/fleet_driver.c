@@ -8,6 +8,10 @@
 
 #define GRACE (30 * SECOND)
 
+enum {
+    ROUNDS_MAX = 1000
+};
+
 void fleet_restart(struct fleet *fleet)
 {
     engine_destroy(fleet->engine);
@@ -108,13 +112,16 @@ static void carry_out(struct fleet *fleet, const struct action *action, struct b
 const char *fleet_settle(struct fleet *fleet)
 {
     struct buffer out = {0};
+    int rounds = 0;
 
     do {
         const struct plan *plan = fleet_round(fleet);
 
         for (size_t i = 0; i < plan->action_count; i++)
             carry_out(fleet, &plan->actions[i], &out);
-    } while (engine_has_news(fleet->engine));
+    } while (engine_has_news(fleet->engine) && ++rounds < ROUNDS_MAX);
+    if (rounds == ROUNDS_MAX)
+        buffer_add(&out, ", and so on");
     return buffer_finish(&out, fleet->arena);
 }
 

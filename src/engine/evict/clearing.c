@@ -18,6 +18,17 @@
 /* A pod is waited for at least this long, however short the grace that the config honours. */
 #define SHORTEST_WAIT (5 * MINUTE)
 
+/* A claim rests only on the notices of earlier ones, or two could call each other's off in turn. */
+static bool may_count_on(const struct hunter *hunter, const struct issuer *issuer)
+{
+    const struct life *own = hunter->life;
+    const struct life *other = issuer->hunter;
+
+    return issuer->reminder != hunter->reminder &&
+           (!other || !other->record.claimed || !own->record.claimed || !own->berth.ticket ||
+            other->berth.ticket < own->berth.ticket);
+}
+
 static bool is_on_its_way_out(const struct engine *engine, const struct hunter *hunter,
                               const struct hold *hold)
 {
@@ -32,7 +43,7 @@ static bool is_on_its_way_out(const struct engine *engine, const struct hunter *
     if (hold->kind != HOLD_BOUND)
         return false;
     return pod->eviction_asked || (pod->doomed && hold->gang && hold->gang->life &&
-                                   hold->gang->life->notice.issuer.reminder != hunter->reminder);
+                                   may_count_on(hunter, &hold->gang->life->notice.issuer));
 }
 
 /* Removing a hold moves the last one, which has been looked at, to its place. */

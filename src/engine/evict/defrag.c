@@ -208,9 +208,12 @@ static void find_movers(struct pass *pass)
     struct list victims = {0};
 
     for (size_t i = 0; i < engine->movables.count; i++) {
-        if (rights_to_move(&pass->toll, engine->movables.items[i]))
-            victims_of(engine, engine->movables.items[i], warrant, false, pass->toll.issuer,
-                       &victims);
+        struct life *life = engine->movables.items[i];
+
+        /* An elastic gang is placed anew as it grows, and might come back to where it was. */
+        if (life->gang->pods.count <= (size_t)life->gang->facts.minimum &&
+            rights_to_move(&pass->toll, life))
+            victims_of(engine, life, warrant, false, pass->toll.issuer, &victims);
     }
     pass->sentences = arena_alloc(engine->scratch, victims.count, sizeof(*pass->sentences));
     for (struct victim *victim; (victim = list_pop(&victims));)

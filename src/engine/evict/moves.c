@@ -70,7 +70,8 @@ static const struct victim *try_movers(struct engine *engine, const struct life 
     size_t mark = ledger_mark(engine->cluster->ledger);
     const struct victim *stuck = NULL;
     struct move_terms terms = {
-        .heeds_bookings = engine->promise.holder && engine->promise.holder != hunter,
+        .heeds_bookings =
+            engine->promise.holder != hunter && promise_is_before(engine, &demand->terms),
         .purpose =
             arena_printf(engine->scratch, "to make room for %s/%s", facts->namespace, facts->name),
     };

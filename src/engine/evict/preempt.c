@@ -117,6 +117,8 @@ static void claim(struct engine *engine, struct hunter hunter, const struct clea
 {
     struct life *life = hunter.life;
 
+    if (!life->record.claimed || !life->berth.ticket)
+        life->berth.ticket = ++engine->tickets;
     if (!life->record.claimed)
         life->record.claimed = engine->now;
     berth_hold(engine, life, &clearing->choice,

@@ -122,7 +122,7 @@ static bool may_reclaim(const struct claimant *claimant, const struct life *life
     bool by_fairness = by_right && claimant->borrows && !by_priority;
 
     if (!life->branch->facts.reclaimable || !(by_right || by_priority) ||
-        (by_fairness && !policy->fair))
+        (by_fairness && !policy->fair) || (claimant->borrows && claimant->hunter->record.evicted))
         return false;
     warrant->cause = CAUSE_RECLAIM;
     warrant->top = life->branch;

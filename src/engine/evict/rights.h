@@ -2,8 +2,9 @@
  *
  *     preemption   within a queue, a lower priority gives way to a higher
  *     reclaim      a queue above its share gives way to one that stays within its own
- *     a filler     gives way to the blocked gang whose room it took, which then is no filler itself
- *     a move       takes nobody's room, since the gang starts again at once */
+ *     borrowing    or to one that borrows too, by priority or fairness, and was never evicted
+ * itself a filler     gives way to the blocked gang whose room it took, which then is no filler
+ * itself a move       takes nobody's room, since the gang starts again at once */
 #pragma once
 
 #include "engine/bid.h"

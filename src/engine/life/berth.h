@@ -32,6 +32,7 @@ struct berth {
     bool is_due;          /* The gang was reviewed since its last turn. */
     bool is_blocked;      /* It lacked only room then. */
     uint64_t freed_clock; /* The ledger's, then. */
+    uint64_t ticket;      /* Orders its claim among those that this engine has made. */
 };
 
 /* Returns whether the gang was let in, and its time to come with its pods has not run out. */

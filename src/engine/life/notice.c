@@ -98,13 +98,16 @@ void notice_drop(struct engine *engine, struct life *life)
 void notice_carry_out(struct engine *engine, const struct sentence *sentence)
 {
     struct life *life = sentence->life;
+    struct stop stop = sentence->stop;
 
-    if (sentence->stop.is_metered)
+    /* A gang that has no pods to lose would else be back, and in the way, in the same instant. */
+    stop.back_off |= life->state == GANG_WAITING && engine->now < life_rests_until(life);
+    if (stop.is_metered)
         breaker_count(engine, life);
     if (sentence->pods.count > 0)
-        stop_surplus(engine, life, &sentence->pods, sentence->stop);
+        stop_surplus(engine, life, &sentence->pods, stop);
     else
-        stop_gang(engine, life, sentence->stop);
+        stop_gang(engine, life, stop);
     if (sentence->destination) {
         berth_grant(engine, life, sentence->destination, 0);
         life->record.owns_room = true;
@@ -180,6 +183,15 @@ void notice_review(struct engine *engine, struct life *life)
         *notice->issuer.reminder = true;
     else
         life_wake_by(engine, life, notice->deadline);
+}
+
+bool notices_are_pending(const struct engine *engine, const struct life *hunter)
+{
+    for (size_t i = 0; i < engine->noticed.count; i++) {
+        if (((const struct life *)engine->noticed.items[i])->notice.issuer.hunter == hunter)
+            return true;
+    }
+    return false;
 }
 
 void notices_disown(struct engine *engine, const struct life *hunter)

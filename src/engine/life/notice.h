@@ -56,6 +56,9 @@ void notice_drop(struct engine *engine, struct life *life);
 /* Reminds the issuer if the notice is up. It follows the decision on the gang's state. */
 void notice_review(struct engine *engine, struct life *life);
 
+/* Returns whether an eviction for a life's sake has yet to be carried out. */
+bool notices_are_pending(const struct engine *engine, const struct life *hunter);
+
 /* Has the notices that were given for a life's sake be nobody's. */
 void notices_disown(struct engine *engine, const struct life *hunter);
 

@@ -433,6 +433,31 @@ static void test_a_movable_preemptor_is_no_filler_to_a_successor(void **state)
     assert_string_equal(fleet_after(fleet, HOUR), "");
 }
 
+static void test_a_later_gangs_promise_does_not_call_off_a_move(void **state)
+{
+    struct fleet *fleet = *state;
+
+    fleet_nodes(fleet, "8 8 8 | 8 8");
+    fleet_resident(fleet, "fixed", 0, 8, "n0 n1");
+    with_grace(movable(fleet_resident(fleet, "mover", 0, 8, "n3")), 5 * MINUTE);
+    fleet_job(fleet, "first", 2, 8)->facts.rules.required = fleet_text(fleet, "rack");
+    fleet_job(fleet, "second", 2, 8)->facts.rules.required = fleet_text(fleet, "rack");
+    assert_string_equal(fleet_settle(fleet), "preempts first, warned mover, ask mover-0");
+    assert_string_equal(fleet_after(fleet, MINUTE), "");
+    assert_string_equal(fleet_after(fleet, 4 * MINUTE), "released mover, evict mover-0");
+}
+
+static void test_periodic_moves_leave_an_elastic_gang_alone(void **state)
+{
+    struct fleet *fleet = *state;
+
+    fleet->settings.defrag_interval = HOUR;
+    fleet_nodes(fleet, "8 8 8 | 8 8 8");
+    fleet_resident(fleet, "fixed", 0, 4, "n0 n0 n1 n1 n2");
+    movable(fleet_resident(fleet, "elastic", 0, 4, "n3 n3 n4"))->facts.minimum = 1;
+    assert_string_equal(fleet_settle(fleet), "");
+}
+
 #define STORY(test) cmocka_unit_test_setup_teardown(test, fleet_set_up, fleet_tear_down)
 
 int main(void)
@@ -462,6 +487,8 @@ int main(void)
         STORY(test_periodic_moves_free_nodes_and_then_racks_within_a_budget),
         STORY(test_a_repair_may_evict_the_gang_that_has_the_promise),
         STORY(test_a_movable_preemptor_is_no_filler_to_a_successor),
+        STORY(test_a_later_gangs_promise_does_not_call_off_a_move),
+        STORY(test_periodic_moves_leave_an_elastic_gang_alone),
     };
 
     return cmocka_run_group_tests(tests, NULL, NULL);

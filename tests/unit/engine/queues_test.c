@@ -581,6 +581,47 @@ static void test_fair_sharing_leaves_no_room_for_priority_between_queues(void **
     assert_string_equal(fleet_after(fleet, SECOND), "preempts urgent, released a, evict a-0");
 }
 
+static void test_a_gang_that_has_cleared_its_share_lets_later_ones_borrow(void **state)
+{
+    struct fleet *fleet = *state;
+    struct quota quota = unset();
+
+    quota.deserved = 8;
+    fleet_nodes(fleet, "8 8 8");
+    fleet_queue(fleet, fleet_queue_facts(fleet, "q", NULL, quota));
+    resident_in(fleet, "low", "n0", "q");
+
+    struct gang *urgent = fleet_enqueue(fleet, fleet_urgent(fleet, "urgent", 1, 8, 5), "q");
+
+    urgent->facts.manners.unpreemptible = true;
+    assert_string_equal(fleet_settle(fleet), "preempts urgent, released low, evict low-0");
+    job_in(fleet, "later", 1, "q");
+    assert_string_equal(fleet_settle(fleet), "started later");
+    fleet_reap(fleet, false);
+    assert_string_equal(fleet_settle(fleet), "started urgent");
+}
+
+static void test_two_claims_do_not_call_each_other_off(void **state)
+{
+    struct fleet *fleet = *state;
+
+    fleet_nodes(fleet, "8 8 8 8");
+    fleet_queue(fleet, plain(fleet, "q"));
+    resident_in(fleet, "own", "n0", "q")->facts.manners.grace = 5 * MINUTE;
+    resident_in(fleet, "guest", "n1 n2 n3", "default")->facts.manners.grace = 5 * MINUTE;
+
+    struct gang *first = fleet_enqueue(fleet, fleet_urgent(fleet, "first", 1, 8, 5), "q");
+
+    job_in(fleet, "second", 1, "q");
+    fleet_settle(fleet);
+    for (int check = 0; check < 4; check++)
+        assert_string_equal(fleet_after(fleet, MINUTE), "");
+    fleet_after(fleet, MINUTE);
+    fleet_reap(fleet, false);
+    fleet_settle(fleet);
+    assert_int_equal(engine_state(first), GANG_RUNNING);
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
@@ -611,6 +652,8 @@ int main(void)
         STORY(test_a_gang_reclaims_once_its_share_has_grown),
         STORY(test_growth_stops_at_another_queues_guarantee),
         STORY(test_fair_sharing_leaves_no_room_for_priority_between_queues),
+        STORY(test_a_gang_that_has_cleared_its_share_lets_later_ones_borrow),
+        STORY(test_two_claims_do_not_call_each_other_off),
     };
 
     return cmocka_run_group_tests(tests, NULL, NULL);
