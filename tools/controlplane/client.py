@@ -8,6 +8,7 @@ import ssl
 from collections.abc import Iterator
 from contextlib import closing
 from typing import Any
+from urllib.parse import urlencode
 
 Object = dict[str, Any]
 
@@ -64,11 +65,14 @@ class Client:
             return False
         return True
 
-    def watch(self, path: str, version: str) -> Iterator[Object]:
-        """Yields the events after `version`, until the server ends the watch."""
+    def watch(self, path: str, version: str, fields: str = "",
+              accept: str = "application/json") -> Iterator[Object]:
+        """Yields the events after `version` of the objects that the selector `fields` matches,
+        until the server ends the watch."""
+        query = urlencode({"watch": 1, "resourceVersion": version, "fieldSelector": fields})
         try:
             with closing(self._connect()) as connection:
-                connection.request("GET", f"{path}?watch=1&resourceVersion={version}")
+                connection.request("GET", f"{path}?{query}", headers={"Accept": accept})
                 yield from map(json.loads, connection.getresponse())
         except (OSError, ValueError, http.client.HTTPException) as error:
             raise ApiError(f"watch {path}", 0, str(error)) from None

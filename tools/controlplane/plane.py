@@ -27,7 +27,9 @@ RATE_LIMIT = ("--kube-api-qps=50", "--kube-api-burst=5")
 
 
 class ControlPlane:
-    def __init__(self, *more_controllers: str) -> None:
+    def __init__(self, *more_controllers: str, bare: bool = False) -> None:
+        """A `bare` one is for measuring: it runs no controllers, and keeps no audit log."""
+        self._bare = bare
         self.programs = find_programs()
         self.workspace = Workspace()
         self.authority = Authority(self.workspace.path)
@@ -43,8 +45,9 @@ class ControlPlane:
             self._etcd_url = self._start_etcd()
             self._serving = self.authority.issue("apiserver", "/CN=kube-apiserver")
             self._apiserver = self._start_apiserver()
-            self._start_component("kube-controller-manager", "--controllers=" + ",".join(
-                f"{name}-controller" for name in (*CONTROLLERS, *more_controllers)))
+            if not bare:
+                self._start_component("kube-controller-manager", "--controllers=" + ",".join(
+                    f"{name}-controller" for name in (*CONTROLLERS, *more_controllers)))
         except BaseException:
             self.close()
             raise
@@ -120,6 +123,7 @@ class ControlPlane:
     def _start_apiserver(self) -> Process:
         certificate, key = self._serving
         policy = self.workspace.write("audit-policy.json", json.dumps(AUDIT_POLICY))
+        audit = (f"--audit-policy-file={policy}", "--audit-log-path=audit.jsonl")
         process = self.workspace.spawn(
             "kube-apiserver", self.programs / "kube-apiserver",
             f"--etcd-servers={self._etcd_url}", f"--secure-port={self.port}",
@@ -129,10 +133,10 @@ class ControlPlane:
             f"--service-account-key-file={certificate}",
             f"--service-account-signing-key-file={key}",
             f"--service-account-issuer=https://127.0.0.1:{self.port}",
-            f"--audit-policy-file={policy}", "--audit-log-path=audit.jsonl",
             "--service-cluster-ip-range=10.0.0.0/24", "--endpoint-reconciler-type=none",
             "--enable-aggregator-routing",  # A webhook's Service has no pods, so none is dialled.
-            "--disable-admission-plugins=ServiceAccount,TaintNodesByCondition")
+            "--disable-admission-plugins=ServiceAccount,TaintNodesByCondition",
+            *(() if self._bare else audit))
 
         def ready() -> bool:
             if process.poll() is not None:
