@@ -16,6 +16,8 @@ enum {
 
 #define RETRY_FIRST 100
 #define RETRY_MOST (3 * SECOND)
+/* Between two reports while decisions fill their flow: a status costs the server several binds. */
+#define REPORT_PAUSE 250
 #define COMPLAINT_INTERVAL (10 * SECOND)
 
 /* Deciding and reporting are held back apart, so that a throttled event never stops a bind. */
@@ -164,7 +166,8 @@ bool writer_is_busy(const struct writer *writer, enum lane lane)
     return writer->lanes[lane].in_flight > 0 || !TAILQ_EMPTY(&writer->lanes[lane].queue);
 }
 
-/* Holds a flow back while the server is away or asks for it, so that a long queue does not spin. */
+/* Holds a flow back while the server is away or asks for it, so that a long queue does not spin,
+ * and reports during a burst of decisions. */
 static void regulate(struct writer *writer, enum lane lane, const struct reply *reply)
 {
     struct flow *flow = flow_of(writer, lane);
@@ -174,6 +177,9 @@ static void regulate(struct writer *writer, enum lane lane, const struct reply *
         backoff_reset(&flow->backoff);
     else if (!alarm_is_set(&flow->hold))
         alarm_set(&flow->hold, backoff_next(&flow->backoff, writer->io, reply->retry_after));
+    if (is_report(lane) && writer->decisions.in_flight >= CLIENT_WRITES_IN_FLIGHT &&
+        !alarm_is_set(&flow->hold))
+        alarm_set(&flow->hold, REPORT_PAUSE);
 }
 
 static void complain(struct writer *writer, enum lane lane, const struct reply *reply)

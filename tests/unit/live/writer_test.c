@@ -109,6 +109,21 @@ static void test_reports_get_one_place_during_a_burst(void **state)
     assert_int_equal(bench->order.length, 4 * CLIENT_WRITES_IN_FLIGHT);
 }
 
+static void test_reports_pause_while_binds_are_queued(void **state)
+{
+    struct bench *bench = *state;
+
+    for (int i = 0; i < 400 * CLIENT_WRITES_IN_FLIGHT; i++)
+        add(bench, LANE_BIND);
+    for (int i = 0; i < 100; i++)
+        add(bench, LANE_EVENT);
+    world_run(bench->rig->world, SECOND);
+    assert_true(writer_count(bench->writer, LANE_BIND) > CLIENT_WRITES_IN_FLIGHT);
+    assert_int_equal(count_occurrences(&bench->order, "5"), 4);
+    world_run(bench->rig->world, 3 * SECOND);
+    assert_int_equal(count_occurrences(&bench->order, "5"), 100);
+}
+
 static void test_a_throttled_event_does_not_hold_up_a_bind(void **state)
 {
     struct bench *bench = *state;
@@ -144,6 +159,8 @@ int main(void)
     const struct CMUnitTest tests[] = {
         cmocka_unit_test_setup_teardown(test_lanes_go_in_order_of_priority, set_up, tear_down),
         cmocka_unit_test_setup_teardown(test_reports_get_one_place_during_a_burst, set_up,
+                                        tear_down),
+        cmocka_unit_test_setup_teardown(test_reports_pause_while_binds_are_queued, set_up,
                                         tear_down),
         cmocka_unit_test_setup_teardown(test_a_throttled_event_does_not_hold_up_a_bind, set_up,
                                         tear_down),
