@@ -188,6 +188,8 @@ int record_parse(struct arena *arena, const char *text, struct record_entry *par
 
 void record_restore(struct engine *engine, const struct record_entry *entry)
 {
-    if (!entry->is_figure)
+    if (entry->is_figure)
+        engine_restore_figure(engine, entry->key, entry->figure);
+    else
         engine_restore(engine, entry->key, &entry->record);
 }

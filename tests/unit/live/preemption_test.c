@@ -305,6 +305,33 @@ static void test_a_queue_says_how_it_stands_and_then_is_left_alone(void **state)
     scene_destroy(scene);
 }
 
+static void test_a_successor_knows_what_the_breaker_has_counted(void **state)
+{
+    struct scene *first = scene_create(NULL);
+
+    (void)state;
+    first->config.settings.preemption.max_gpus_per_hour = 1;
+    scene_add_nodes(first, 2);
+    scene_add_gang(first, "a", 1, NO_OWNER);
+    scene_add_gang(first, "b", 1, NO_OWNER);
+    scene_start(first);
+    scene_run(first, 2 * SECOND);
+    add_urgent(first);
+    assert_int_equal(is_going(first, "a-0") + is_going(first, "b-0"), 1);
+
+    struct scene *scene = scene_create(first);
+
+    scene->config = first->config;
+    scene_leave(first);
+    scene_start(scene);
+    scene_add_gang(scene, "next", 1, NO_OWNER);
+    scene_patch(scene, "pods", "next-0", "{'spec':{'priority':100}}");
+    scene_run(scene, 30 * SECOND);
+    assert_true(live_is_leading(scene->live));
+    assert_int_equal(is_going(scene, "a-0") + is_going(scene, "b-0"), 1);
+    scene_destroy(scene);
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
@@ -316,6 +343,7 @@ int main(void)
         cmocka_unit_test(test_a_jobs_pod_is_hurried_only_once_the_job_has_deleted_it),
         cmocka_unit_test(test_surplus_goes_without_suspending_its_job),
         cmocka_unit_test(test_a_queue_says_how_it_stands_and_then_is_left_alone),
+        cmocka_unit_test(test_a_successor_knows_what_the_breaker_has_counted),
     };
 
     return cmocka_run_group_tests(tests, NULL, NULL);
