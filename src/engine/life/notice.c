@@ -159,7 +159,8 @@ void notices_serve(struct engine *engine, struct issuer issuer, const struct sen
     for (size_t i = 0; i < count; i++) {
         struct life *life = sentences[i].life;
         /* A snapshot has no later round in which to show them. */
-        bool is_held_back = is_waiting && issuer.hunter && !engine->snapshot;
+        bool is_held_back =
+            is_waiting && issuer.hunter && !engine->snapshot && life->state != GANG_WAITING;
 
         if (life->notice.deadline ? is_up(engine, life) : !is_held_back) {
             notice_carry_out(engine, &sentences[i]);

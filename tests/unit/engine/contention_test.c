@@ -5,6 +5,7 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include "base/alloc.h"
 #include "base/arena.h"
 #include "base/number.h"
 #include "base/timestamp.h"
@@ -317,22 +318,31 @@ static void play(struct game *game)
     require(game, fleet->cluster->ledger->entry_count == 0, "room is held for nobody");
 }
 
+static void play_seed(int seed)
+{
+    struct game game = {.fleet = fleet_create(), .dice = {(uint64_t)seed}, .seed = seed};
+
+    game.begun = game.fleet->now;
+    play(&game);
+    list_free(&game.gangs);
+    buffer_free(&game.story);
+    fleet_destroy(game.fleet);
+}
+
 static void test_evictions_end_and_no_wake_up_is_missed(void **state)
 {
+    static const int that_once_failed[] = {229, 260, 292, 346, 361, 477, 492};
     const char *only = getenv("SEED");
 
     (void)state;
-    for (int seed = 1; seed <= (only ? 1 : SEEDS); seed++) {
-        struct game game = {.fleet = fleet_create()};
-
-        game.seed = only ? (int)strtol(only, NULL, 10) : seed;
-        game.dice.state = (uint64_t)game.seed;
-        game.begun = game.fleet->now;
-        play(&game);
-        list_free(&game.gangs);
-        buffer_free(&game.story);
-        fleet_destroy(game.fleet);
+    if (only) {
+        play_seed((int)strtol(only, NULL, 10));
+        return;
     }
+    for (int seed = 1; seed <= SEEDS; seed++)
+        play_seed(seed);
+    for (size_t i = 0; i < ARRAY_LEN(that_once_failed); i++)
+        play_seed(that_once_failed[i]);
 }
 
 int main(void)
