@@ -22,7 +22,6 @@
 #include "api/volcano/implied.h"
 #include "api/volumes.h"
 #include "base/buffer.h"
-#include "base/escape.h"
 
 enum {
     FOLLOW = VERB_LIST | VERB_WATCH
@@ -620,22 +619,6 @@ void ref_write_api_version(struct buffer *out, const struct object_ref *ref)
 void kind_write_api_version(struct buffer *out, const struct kind *kind)
 {
     ref_write_api_version(out, &(struct object_ref){.kind = kind});
-}
-
-void kind_write_path(struct buffer *out, const struct kind *kind, const char *namespace,
-                     const char *name)
-{
-    buffer_add(out, *kind->group ? "/apis/" : "/api/");
-    kind_write_api_version(out, kind);
-    if (namespace && kind->namespaced) {
-        buffer_add(out, "/namespaces/");
-        escape_url(out, namespace);
-    }
-    buffer_printf(out, "/%s", kind->plural);
-    if (name) {
-        buffer_add(out, "/");
-        escape_url(out, name);
-    }
 }
 
 const char *verb_name(enum verb verb)

@@ -149,10 +149,5 @@ void ref_write_api_version(struct buffer *out, const struct object_ref *ref);
 /* Appends the apiVersion of the kind's first version. */
 void kind_write_api_version(struct buffer *out, const struct kind *kind);
 
-/* Appends an escaped API path: of one object, or with a NULL `name` of the collection, which with a
- * NULL `namespace` is that of all namespaces. */
-void kind_write_path(struct buffer *out, const struct kind *kind, const char *namespace,
-                     const char *name);
-
 /* Returns the name that RBAC gives to one verb: "patch". */
 const char *verb_name(enum verb verb);

@@ -19,11 +19,6 @@ struct object_ref store_pod_ref(const struct pod *pod)
     return record_ref(&record_of(pod)->record);
 }
 
-struct controller store_pod_controller(const struct pod *pod)
-{
-    return record_of(pod)->controller;
-}
-
 const char *store_pod_scheduler(const struct pod *pod)
 {
     return record_of(pod)->spec.scheduler;

@@ -140,9 +140,6 @@ struct controller {
 /* Returns the reference to a pod. */
 struct object_ref store_pod_ref(const struct pod *pod);
 
-/* Returns a pod's controller. */
-struct controller store_pod_controller(const struct pod *pod);
-
 /* Returns the name of the scheduler that a pod asks for. */
 const char *store_pod_scheduler(const struct pod *pod);
 

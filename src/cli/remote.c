@@ -77,11 +77,6 @@ void remote_close(struct remote *remote)
     free(remote);
 }
 
-const struct kubeconfig *remote_kubeconfig(const struct remote *remote)
-{
-    return remote->kubeconfig;
-}
-
 struct io *remote_io(const struct remote *remote)
 {
     return remote->io;

@@ -20,9 +20,6 @@ struct remote *remote_open(const struct arguments *arguments, struct error *err)
 /* Accepts NULL. */
 void remote_close(struct remote *remote);
 
-/* Returns the context that was chosen. */
-const struct kubeconfig *remote_kubeconfig(const struct remote *remote);
-
 /* Returns its clocks and random numbers. */
 struct io *remote_io(const struct remote *remote);
 

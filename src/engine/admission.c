@@ -113,35 +113,3 @@ int engine_find_queue(const struct engine *engine, const char *key)
 
     return branch ? (int)branch->index : -1;
 }
-
-static int64_t charged_to(const struct purse *purse, const struct mooring *places, size_t count)
-{
-    int64_t sum = 0;
-
-    for (size_t i = 0; i < count; i++) {
-        const struct hold *hold = places[i].hold;
-
-        for (size_t p = 0; hold->tab && p < hold->tab->count; p++) {
-            if (hold->tab->purses[p] == purse)
-                sum = add_saturating(sum, purse_price(purse, hold->shape));
-        }
-    }
-    return sum;
-}
-
-const struct queue_use *engine_gang_use(const struct gang *gang, struct arena *arena, size_t *count)
-{
-    const struct branch *branch = gang->life ? gang->life->branch : NULL;
-    const struct list *purses = branch ? &branch->purses : &(struct list){0};
-    struct queue_use *uses = arena_alloc(arena, purses->count, sizeof(*uses));
-    size_t place_count = 0;
-    const struct mooring *places = places_of(gang, arena, &place_count);
-
-    *count = 0;
-    for (size_t i = 0; i < purses->count; i++) {
-        uses[*count] = use_of(purses->items[i]);
-        uses[*count].used = charged_to(purses->items[i], places, place_count);
-        *count += uses[*count].used > 0;
-    }
-    return uses;
-}

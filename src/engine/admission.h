@@ -71,7 +71,3 @@ struct queue_view engine_queue(struct engine *engine, size_t index, struct arena
 
 /* Returns the index of the queue with this key, or -1. */
 int engine_find_queue(const struct engine *engine, const char *key);
-
-/* Returns what a gang's pods hold by flavor and resource, as `used`, and sets `*count`. */
-const struct queue_use *engine_gang_use(const struct gang *gang, struct arena *arena,
-                                        size_t *count);

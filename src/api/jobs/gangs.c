@@ -203,15 +203,6 @@ bool job_declare(const struct group *group, struct declaration *declaration)
     return true;
 }
 
-struct gang *job_gang(const struct store *store, const struct job_record *job)
-{
-    const struct record *record = &job->group.record;
-    struct link link = {.dialect = &job->kind->dialect, .name = record->name};
-    const struct group *group = group_find(store, record->namespace, &link);
-
-    return group ? group->gang : NULL;
-}
-
 const struct job_record *job_of_gang(const struct gang *gang)
 {
     const struct group *group = gang->record;

@@ -68,10 +68,6 @@ bool job_is_queued(const struct store *store, const struct job_record *job);
 /* Returns whether `gangs.allGpuJobs` has the webhook give a job, if it is new, to Muster. */
 bool job_is_routed(const struct store *store, const struct job_record *job, struct arena *scratch);
 
-/* Returns the gang of a top job, or NULL. It has none if its pods are not Muster's to place, or
- * if each of its groups is a gang. */
-struct gang *job_gang(const struct store *store, const struct job_record *job);
-
 /* Returns the job whose gang this is, or NULL. */
 const struct job_record *job_of_gang(const struct gang *gang);
 

@@ -269,7 +269,6 @@ static void test_a_suspended_job_in_a_queue_has_an_outline(void **state)
     const struct gang *gang = stock_gang(&stock, "j");
     const struct job_record *job = job_of_gang(gang);
 
-    assert_ptr_equal(job_gang(stock.store, job), gang);
     assert_int_equal(gang->facts.outline.set_count, 2);
     assert_string_equal(gang->facts.outline.sets[1].role, "worker");
     assert_int_equal(gang->facts.outline.sets[1].count, 2);

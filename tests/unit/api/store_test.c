@@ -219,9 +219,6 @@ static void test_the_table_of_kinds(void **state)
         assert_ptr_equal(kind_find(buffer_text(&path), kind->name), kind);
         assert_true(!kind->watched || (kind->type && (kind->rights[0].verbs & VERB_WATCH)));
     }
-    buffer_clear(&path);
-    kind_write_path(&path, &kinds[KIND_JOB], "a", "b?c");
-    assert_string_equal(buffer_text(&path), "/apis/batch/v1/namespaces/a/jobs/b%3Fc");
     assert_null(kind_find("batch.example.com/v1", "Job"));
     buffer_free(&path);
 }
