@@ -4,6 +4,7 @@
 
 #include "base/arena.h"
 #include "base/number.h"
+#include "engine/ranks.h"
 #include "engine/search/room.h"
 #include "engine/state.h"
 #include "model/cluster.h"
@@ -201,7 +202,7 @@ static void try_segments(struct chooser *chooser, int need)
 {
     const struct demand *demand = chooser->demand;
     struct member *members = arena_alloc(chooser->arena, demand->ready_count, sizeof(*members));
-    int wanted = demand_whole_segments(demand, need);
+    int wanted = ranks_in_whole_segments(demand, need);
     int ranked = 0;
     int count = 0;
 

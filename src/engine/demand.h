@@ -53,10 +53,6 @@ int64_t terms_end(const struct terms *terms, int64_t start);
 struct demand demand_make(struct engine *engine, const struct life *life,
                           const struct roster *roster, enum purpose purpose);
 
-/* Returns how many of the first `ready` members make `need` in whole segments, unranked members
- * aside. It may be more than there are. */
-int demand_whole_segments(const struct demand *demand, int need);
-
 /* Returns the pod of a member that is not an outline's. The member itself may have only a copy. */
 struct pod *demand_pod(const struct member *member);
 

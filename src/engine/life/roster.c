@@ -11,6 +11,22 @@ bool roster_is_ready(const struct pod *pod)
     return pod_is_unbound(pod) && !pod->hold && pod->facts.obstacle.reason == REASON_NONE;
 }
 
+/* A demand is made only when no attempt is under way, or to enlarge one from this very round. */
+bool roster_is_choosable(const struct pod *pod)
+{
+    return roster_is_ready(pod) || (pod->hold && pod->hold->kind == HOLD_PREPARING);
+}
+
+bool roster_has_node(const struct pod *pod)
+{
+    return pod_is_active(pod) || (pod->hold && pod->hold->kind == HOLD_BINDING);
+}
+
+bool roster_exists(const struct pod *pod)
+{
+    return pod_is_active(pod) || pod_is_unbound(pod);
+}
+
 static void count_bound(struct roster *roster, const struct pod *pod)
 {
     roster->start = roster->bound ? min64(roster->start, pod->facts.started) : pod->facts.started;

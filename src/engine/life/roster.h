@@ -32,6 +32,15 @@ struct roster roster_take(const struct life *life, int64_t now);
 /* Returns whether the pod waits for a node, with no obstacle and no room held for it. */
 bool roster_is_ready(const struct pod *pod);
 
+/* Returns whether a pod is ready, or has room that this round may still change. */
+bool roster_is_choosable(const struct pod *pod);
+
+/* Returns whether a pod is bound and active, or its bind has gone out. */
+bool roster_has_node(const struct pod *pod);
+
+/* Returns whether a pod is active or unbound. */
+bool roster_exists(const struct pod *pod);
+
 /* Returns the minimum that the gang is owed: it does not rise once the gang has been admitted. */
 int roster_owed_minimum(const struct life *life);
 
