@@ -100,6 +100,7 @@ struct gang_record {
     int64_t evicted;  /* When it was last stopped to make room for another. */
     bool stopping;    /* Some of the pods that it had then may not have gone yet. */
     enum cause cause; /* Why, while it is `stopping`. */
+    bool reclaimed;   /* It has been stopped for being above its queue's share. */
     bool owns_room;   /* Its room was cleared or chosen for it, so it is nobody's filler. */
 
     /* What it started as, which its owner cannot take back. */

@@ -77,6 +77,7 @@ void record_write(struct buffer *out, const char *key, const struct gang_record 
     write_field(&json, "evicted", record->evicted);
     if (record->stopping)
         json_write_string(&json, "stopping", cause_name(record->cause));
+    write_flag(&json, "reclaimed", record->reclaimed);
     write_flag(&json, "ownsRoom", record->owns_room);
     write_flag(&json, "preemptible", record->preemptible);
     write_flag(&json, "movable", record->movable);
@@ -149,6 +150,7 @@ static int read_record(const struct json *entry, struct gang_record *record, str
     record->ended = json_is_true(json_get(entry, "ended"));
     record->stopping = json_get(entry, "stopping");
     record->cause = cause_named(json_string(json_get(entry, "stopping")));
+    record->reclaimed = json_is_true(json_get(entry, "reclaimed"));
     record->owns_room = json_is_true(json_get(entry, "ownsRoom"));
     record->preemptible = json_is_true(json_get(entry, "preemptible"));
     record->movable = json_is_true(json_get(entry, "movable"));

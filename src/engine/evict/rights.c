@@ -231,7 +231,7 @@ void rights_to_preempt(struct toll *toll, const struct life *hunter, const struc
     };
 
     claimant.borrows = !demand->terms.must_own && bill_borrows(engine, &claimant.bill);
-    if (claimant.borrows && hunter->cause == CAUSE_RECLAIM)
+    if (claimant.borrows && hunter->record.reclaimed)
         return; /* It would only be reclaimed again. */
     put_lack_first(&claimant.bill, &way->choice.lack);
     for (size_t i = 0; i < holders->count; i++)

@@ -157,8 +157,8 @@ static bool records_equal(const struct gang_record *a, const struct gang_record 
            a->retry_at == b->retry_at && a->limit == b->limit && a->ended == b->ended &&
            a->granted == b->granted && a->claimed == b->claimed && a->asked == b->asked &&
            a->evicted == b->evicted && a->stopping == b->stopping && a->cause == b->cause &&
-           a->owns_room == b->owns_room && a->preemptible == b->preemptible &&
-           a->movable == b->movable && a->queue == b->queue;
+           a->reclaimed == b->reclaimed && a->owns_room == b->owns_room &&
+           a->preemptible == b->preemptible && a->movable == b->movable && a->queue == b->queue;
 }
 
 void life_set_record(struct engine *engine, struct gang_record *record, struct gang_record value)

@@ -103,6 +103,7 @@ void stop_gang(struct engine *engine, struct life *life, struct stop stop)
     life->record.queued = life->standing.queued;
     if (stop.is_metered) {
         life->record.evicted = engine->now;
+        life->record.reclaimed |= stop.cause == CAUSE_RECLAIM;
         life->record.stopping = true;
         life->record.cause = stop.cause;
     }

@@ -54,7 +54,7 @@ static void test_an_entry_comes_back_as_it_was(void **state)
     static const char gang[] =
         "{\"version\":2,\"gang\":\"ns/\\\"odd\\\"\",\"admitted\":16384,\"started\":1768478400123,"
         "\"limit\":7200000,\"ended\":true,\"granted\":1,\"claimed\":2,\"asked\":3,\"evicted\":4,"
-        "\"stopping\":\"Reclaim\",\"ownsRoom\":true,"
+        "\"stopping\":\"Reclaim\",\"reclaimed\":true,\"ownsRoom\":true,"
         "\"preemptible\":true,\"movable\":true,\"queue\":\"team\"}";
     static const char figure[] =
         "{\"version\":2,\"figure\":\"use/a\",\"value\":\"9223372036854775807\",\"time\":5}";
