@@ -8,6 +8,7 @@
 #include "model/devices/device.h"
 #include "model/devices/grant.h"
 #include "model/ledger.h"
+#include "report/roll.h"
 #include "report/span.h"
 
 static struct list planned_pods(struct arena *arena, const struct gang *gang)
@@ -204,5 +205,5 @@ void plan_report_write_json(struct json_writer *json, const struct plan_report *
             write_eviction(json, &report->plan->actions[i]);
     }
     json_close_array(json);
-    queue_report_write_json(json, &report->queues);
+    roll_write_queues_json(json, report->queues.queues, report->queues.count);
 }

@@ -5,7 +5,6 @@
 #include "base/arena.h"
 #include "base/buffer.h"
 #include "base/escape.h"
-#include "base/json_writer.h"
 #include "base/number.h"
 #include "model/cluster.h"
 
@@ -57,45 +56,6 @@ struct queue_report queue_report_make(struct arena *arena, const struct cluster 
         count += map_get(&cluster->queues, views[count].key) || !views[count].problem;
     }
     return (struct queue_report){views, count};
-}
-
-static void write_use_json(struct json_writer *json, const struct queue_use *use)
-{
-    json_open_object(json, NULL);
-    json_write_string(json, "flavor", use->flavor);
-    json_write_string(json, "resource", use->resource);
-    for (enum quantity_kind kind = 0; kind < QUANTITY_COUNT; kind++) {
-        int64_t value = quantity_of(use, kind);
-
-        if (value == QUOTA_UNSET)
-            json_write_string(json, quantities[kind].name, NULL);
-        else if (strcmp(use->resource, RESOURCE_CPU) == 0)
-            json_write_double(json, quantities[kind].name, in_units(use, value));
-        else
-            json_write_int(json, quantities[kind].name, value);
-    }
-    json_close_object(json);
-}
-
-void queue_report_write_json(struct json_writer *json, const struct queue_report *report)
-{
-    json_open_array(json, "queues");
-    for (size_t i = 0; i < report->count; i++) {
-        const struct queue_view *queue = &report->queues[i];
-
-        json_open_object(json, NULL);
-        json_write_string(json, "key", queue->key);
-        json_write_string(json, "name", queue->name);
-        json_write_string(json, "parent", queue->parent);
-        json_write_string(json, "problem", queue->problem);
-        json_write_double(json, "dominantShare", queue->share);
-        json_open_array(json, "resources");
-        for (size_t at = 0; at < queue->use_count; at++)
-            write_use_json(json, &queue->uses[at]);
-        json_close_array(json);
-        json_close_object(json);
-    }
-    json_close_array(json);
 }
 
 static void write_use_text(struct buffer *out, const struct queue_use *use)

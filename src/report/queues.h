@@ -5,7 +5,6 @@
 
 struct buffer;
 struct cluster;
-struct json_writer;
 
 /* Parents come before their children. */
 struct queue_report {
@@ -17,9 +16,6 @@ struct queue_report {
  * gangs merely name are left out, since any tenant can make them up. It lives in `arena`. */
 struct queue_report queue_report_make(struct arena *arena, const struct cluster *cluster,
                                       struct engine *engine);
-
-/* Writes the member "queues" into an open object. */
-void queue_report_write_json(struct json_writer *json, const struct queue_report *report);
 
 /* Appends a line for each queue. */
 void queue_report_write_text(struct buffer *out, const struct queue_report *report);
