@@ -622,6 +622,19 @@ static void test_two_claims_do_not_call_each_other_off(void **state)
     assert_int_equal(engine_state(first), GANG_RUNNING);
 }
 
+static void test_a_queue_may_rather_preempt_than_take_its_next_flavor(void **state)
+{
+    struct fleet *fleet = *state;
+    struct queue_facts own = pool(fleet, "q", 8);
+
+    own.flavoring.preempts_first = true;
+    two_zones(fleet);
+    fleet_queue(fleet, own);
+    resident_in(fleet, "low", "a0", "q");
+    job_in(fleet, "urgent", 1, "q")->facts.priority = 5;
+    assert_string_equal(fleet_settle(fleet), "preempts urgent, released low, evict low-0");
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
@@ -654,6 +667,7 @@ int main(void)
         STORY(test_fair_sharing_leaves_no_room_for_priority_between_queues),
         STORY(test_a_gang_that_has_cleared_its_share_lets_later_ones_borrow),
         STORY(test_two_claims_do_not_call_each_other_off),
+        STORY(test_a_queue_may_rather_preempt_than_take_its_next_flavor),
     };
 
     return cmocka_run_group_tests(tests, NULL, NULL);
