@@ -1,4 +1,7 @@
+import json
 import re
+import threading
+from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 
 from tests.cli.case import CommandTest
 
@@ -7,6 +10,30 @@ OWN = {"reservations.muster.dev"}
 
 def crds_in(manifests):
     return set(re.findall(r"kind: CustomResourceDefinition\nmetadata:\n  name: (\S+)", manifests))
+
+
+class OldServer(BaseHTTPRequestHandler):
+    """An empty cluster that allows everything, and has no API outside the core group."""
+
+    def answer(self, status, body):
+        text = json.dumps(body).encode()
+        self.send_response(status)
+        self.send_header("Content-Length", str(len(text)))
+        self.end_headers()
+        self.wfile.write(text)
+
+    def do_GET(self):
+        if self.path.startswith("/api/"):
+            self.answer(200, {"metadata": {"resourceVersion": "1"}, "items": []})
+        else:
+            self.answer(404, {"kind": "Status", "code": 404})
+
+    def do_POST(self):
+        self.rfile.read(int(self.headers["Content-Length"]))
+        self.answer(201, {"status": {"allowed": True}})
+
+    def log_message(self, *_):
+        pass
 
 
 class InstallTest(CommandTest):
@@ -61,6 +88,18 @@ class InstallTest(CommandTest):
 
     def test_the_check_needs_a_cluster(self):
         self.assert_refused(["install", "--check"], "kubeconfig")
+
+    def test_the_check_refuses_a_server_that_is_too_old(self):
+        server = ThreadingHTTPServer(("127.0.0.1", 0), OldServer)
+        threading.Thread(target=server.serve_forever).start()
+        self.addCleanup(server.server_close)
+        self.addCleanup(server.shutdown)
+        url = f"http://127.0.0.1:{server.server_port}"
+        config = self.write("config", json.dumps({
+            "current-context": "old", "clusters": [{"name": "old", "cluster": {"server": url}}],
+            "contexts": [{"name": "old", "context": {"cluster": "old"}}]}))
+        self.assertIn("Obstacle: The API server is older than Kubernetes 1.30",
+                      self.muster("install", "--check", "--kubeconfig", config, status=1).stdout)
 
     def test_uninstall_names_all_but_the_crds_with_the_webhooks_first(self):
         def objects(manifests):

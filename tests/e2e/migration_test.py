@@ -16,6 +16,7 @@ from tools.controlplane.objects import (GPU, coscheduling_gang, job, labelled_ga
                                         pod_spec, rack, replicated_gang, volcano_gang)
 
 COSCHEDULER = "scheduler-plugins-scheduler"
+CRDS = "apiextensions.k8s.io/v1"
 KUEUE = "kueue.x-k8s.io/v1beta2"
 QUEUES = "scheduling.volcano.sh/v1beta1"
 
@@ -85,8 +86,7 @@ class MigrationTest(ClusterTest):
                          "Nothing stands in the way.\n")
 
     def test_the_check_keeps_a_systems_own_crds_from_being_replaced(self):
-        crd = reference("apiextensions.k8s.io/v1", "CustomResourceDefinition",
-                        "queues.scheduling.volcano.sh")
+        crd = reference(CRDS, "CustomResourceDefinition", "queues.scheduling.volcano.sh")
         self.client.patch(crd, {"metadata": {"labels": None}})
         self.addCleanup(self.plane.apply, muster.manifests(*INSTALL_FLAGS), "--server-side",
                         "--force-conflicts")
@@ -95,8 +95,7 @@ class MigrationTest(ClusterTest):
             "Leave out --with-crds."})
 
     def test_the_fix_for_a_converted_crd_works_as_it_is_printed(self):
-        crd = reference("apiextensions.k8s.io/v1", "CustomResourceDefinition",
-                        "localqueues.kueue.x-k8s.io")
+        crd = reference(CRDS, "CustomResourceDefinition", "localqueues.kueue.x-k8s.io")
         server = {"url": f"https://127.0.0.1:{self.plane.workspace.reserve_port()}"}
         self.client.patch(crd, {"spec": {"conversion": {"strategy": "Webhook", "webhook": {
             "clientConfig": server, "conversionReviewVersions": ["v1"]}}}})
@@ -105,6 +104,52 @@ class MigrationTest(ClusterTest):
         self.plane.kubectl(*applying, given=self.muster(*printing).stdout)
         self.plane.kubectl(*patching)
         self.muster("install", "--check", "--take-over=kueue")
+
+    def test_the_check_names_objects_that_only_the_real_system_acts_on(self):
+        schema = {"type": "object", "x-kubernetes-preserve-unknown-fields": True}
+        crd = reference(CRDS, "CustomResourceDefinition", "jobflows.flow.volcano.sh") | {"spec": {
+            "group": "flow.volcano.sh", "scope": "Namespaced",
+            "names": {"kind": "JobFlow", "plural": "jobflows"},
+            "versions": [{"name": "v1alpha1", "served": True, "storage": True,
+                          "schema": {"openAPIV3Schema": schema}}]}}
+        self.create(crd)
+        self.addCleanup(self.client.delete, crd)
+        self.until(lambda: self.client.answers("/apis/flow.volcano.sh/v1alpha1/jobflows"), "CRD")
+        self.create(reference("flow.volcano.sh/v1alpha1", "JobFlow", "nightly"))
+        self.assertEqual(self.obstacles("--take-over=volcano"), {
+            "Muster does nothing for jobflows.flow.volcano.sh, and the cluster has 1, such as "
+            "default/nightly.": "Let them finish and delete them, or keep Volcano."})
+        self.muster("install", "--check", "--take-over=kueue")
+
+    def test_the_check_finds_an_api_service_of_the_real_system(self):
+        group = "visibility.kueue.x-k8s.io"
+        service = reference("apiregistration.k8s.io/v1", "APIService", f"v1beta1.{group}")
+        self.create(service | {"spec": {
+            "group": group, "version": "v1beta1", "groupPriorityMinimum": 1, "versionPriority": 1,
+            "service": {"namespace": "default", "name": "absent"}}})
+        self.addCleanup(self.client.delete, service)
+        self.assertEqual(self.fix_for(self.obstacles("--take-over=kueue"), "no namespace"),
+                         f"kubectl delete apiservices v1beta1.{group}")
+
+    def test_the_check_names_crds_that_helm_would_delete_or_muster_cannot_read(self):
+        name = "hypernodes.topology.volcano.sh"
+        crd = reference(CRDS, "CustomResourceDefinition", name)
+        versions = self.client.get(crd)["spec"]["versions"]
+
+        def change(release, served):
+            self.client.patch(crd, {
+                "metadata": {"annotations": {"meta.helm.sh/release-name": release}},
+                "spec": {"versions": [one | {"served": served} for one in versions]}})
+
+        change("volcano", False)
+        try:
+            printed = self.muster("install", "--check", "--take-over=volcano", status=1).stdout
+        finally:
+            change(None, True)
+            self.until(lambda: self.client.answers("/apis/topology.volcano.sh/v1alpha1/hypernodes"),
+                       "the CRD to be served again")
+        self.assertIn(f"Obstacle: These CRDs have no version that Muster reads: {name}\n", printed)
+        self.assertRegex(printed, f"Note: helm uninstall would delete .*: {name}\n")
 
     def test_a_check_that_may_not_look_does_not_pass(self):
         self.expects_forbidden = True
