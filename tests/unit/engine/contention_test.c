@@ -62,7 +62,7 @@ static void require(struct game *game, bool holds, const char *what)
         buffer_printf(&game->story, "%s on %s: %s\n", gang->facts.name,
                       fleet_nodes_of(game->fleet, gang), fleet_explain(game->fleet, gang));
     }
-    fprintf(stderr, "%s", buffer_text(&game->story));
+    (void)fputs(buffer_text(&game->story), stderr);
     fail_msg("seed %d: %s", game->seed, what);
 }
 

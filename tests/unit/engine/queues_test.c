@@ -635,6 +635,21 @@ static void test_a_queue_may_rather_preempt_than_take_its_next_flavor(void **sta
     assert_string_equal(fleet_settle(fleet), "preempts urgent, released low, evict low-0");
 }
 
+static void test_room_for_pods_that_are_to_come_counts_toward_the_idle_cap(void **state)
+{
+    struct fleet *fleet = *state;
+
+    fleet->settings.idle_cap = 8;
+    fleet_nodes(fleet, "8 8");
+
+    struct gang *first = outlined(fleet, "first", (struct member_set){.count = 1}, true);
+    struct gang *second = outlined(fleet, "second", (struct member_set){.count = 1}, true);
+
+    fleet_settle(fleet);
+    assert_int_equal(engine_admission_state(first), ADMISSION_HELD);
+    assert_int_equal(engine_admission_state(second), ADMISSION_INVITED);
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
@@ -668,6 +683,7 @@ int main(void)
         STORY(test_a_gang_that_has_cleared_its_share_lets_later_ones_borrow),
         STORY(test_two_claims_do_not_call_each_other_off),
         STORY(test_a_queue_may_rather_preempt_than_take_its_next_flavor),
+        STORY(test_room_for_pods_that_are_to_come_counts_toward_the_idle_cap),
     };
 
     return cmocka_run_group_tests(tests, NULL, NULL);
