@@ -3,8 +3,8 @@
 #include <string.h>
 
 #include "ab/manifest.h"
-#include "api/notes.h"
-#include "api/requests.h"
+#include "api/gangs/notes.h"
+#include "api/pods/requests.h"
 #include "base/alloc.h"
 #include "base/arena.h"
 #include "base/buffer.h"

@@ -1,6 +1,6 @@
 #include "admission/guards.h"
 
-#include "api/asks.h"
+#include "api/guards/asks.h"
 #include "api/jobs/jobs.h"
 #include "api/store.h"
 #include "base/arena.h"

@@ -1,4 +1,5 @@
-/* The hooks of api/guards.h. Neither is strict, since the store holds gangs to the same rules. */
+/* The hooks of api/guards/guards.h. Neither is strict, since the store holds gangs to the same
+ * rules. */
 #pragma once
 
 #include "admission/admission.h"

@@ -2,7 +2,7 @@
 #include <string.h>
 
 #include "admission/kueue.h"
-#include "api/groups.h"
+#include "api/gangs/groups.h"
 #include "api/jobs/jobs.h"
 #include "api/kueue/tickets.h"
 #include "api/take_over.h"

@@ -2,8 +2,8 @@
 #include <string.h>
 
 #include "admission/volcano.h"
-#include "api/queues.h"
 #include "api/take_over.h"
+#include "api/volcano/queues.h"
 #include "base/json.h"
 #include "base/json_build.h"
 #include "base/number.h"

@@ -3,8 +3,8 @@
 #include <limits.h>
 #include <string.h>
 
-#include "api/requests.h"
-#include "api/shapes.h"
+#include "api/pods/requests.h"
+#include "api/pods/shapes.h"
 #include "base/json.h"
 #include "model/cluster.h"
 

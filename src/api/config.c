@@ -3,8 +3,8 @@
 #include <limits.h>
 #include <string.h>
 
-#include "api/levels.h"
-#include "api/notes.h"
+#include "api/gangs/notes.h"
+#include "api/nodes/levels.h"
 #include "base/alloc.h"
 #include "base/arena.h"
 #include "base/buffer.h"

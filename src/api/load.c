@@ -2,8 +2,8 @@
 #include <ctype.h>
 #include <string.h>
 
-#include "api/compute_domains.h"
-#include "api/gpu_policy.h"
+#include "api/devices/compute_domains.h"
+#include "api/gangs/gpu_policy.h"
 #include "api/record.h"
 #include "base/alloc.h"
 #include "base/arena.h"

@@ -1,6 +1,6 @@
 /* From the model's pods and gangs back to the objects that they stand for. */
-#include "api/groups.h"
-#include "api/pods.h"
+#include "api/gangs/groups.h"
+#include "api/pods/pods.h"
 
 static const struct pod_record *record_of(const struct pod *pod)
 {

@@ -10,9 +10,9 @@
 #pragma once
 
 #include "api/devices/devices.h"
+#include "api/gangs/notes.h"
 #include "api/kueue/state.h"
-#include "api/levels.h"
-#include "api/notes.h"
+#include "api/nodes/levels.h"
 #include "api/store.h"
 #include "base/fields.h"
 #include "base/list.h"
@@ -97,7 +97,7 @@ struct store {
     void *observer_context;
 
     struct map groups;
-    struct map tenants;    /* By namespace; see api/allotments.h. */
+    struct map tenants;    /* By namespace; see api/guards/allotments.h. */
     struct list rivals;    /* The live pods of systems that can be taken over. */
     struct list suspended; /* The Jobs that carry ANNOTATION_SUSPENDED. */
     struct list expanded;  /* The pods that were made for jobs that have none. */

@@ -4,8 +4,8 @@
 #include <stdlib.h>
 #include <string.h>
 
-#include "api/groups.h"
-#include "api/pods.h"
+#include "api/gangs/groups.h"
+#include "api/pods/pods.h"
 #include "base/alloc.h"
 #include "base/arena.h"
 #include "base/buffer.h"

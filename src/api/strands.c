@@ -1,7 +1,7 @@
 #include "api/strands.h"
 
 #include "api/jobs/jobs.h"
-#include "api/marks.h"
+#include "api/nodes/marks.h"
 #include "base/arena.h"
 #include "base/buffer.h"
 

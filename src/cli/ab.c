@@ -1,5 +1,5 @@
 /* muster ab: runs one job near and far, and compares its step times. */
-#include "cli/ab.h"
+#include "cli/ab/parts.h"
 
 #include <inttypes.h>
 #include <math.h>
@@ -16,8 +16,8 @@
 #include "base/escape.h"
 #include "base/timestamp.h"
 #include "cli/commands.h"
-#include "cli/inputs.h"
 #include "cli/interrupt.h"
+#include "cli/world/inputs.h"
 
 enum {
     STEPS_MAX = 100000,

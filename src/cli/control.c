@@ -9,8 +9,8 @@
 #include "base/escape.h"
 #include "base/json.h"
 #include "base/json_writer.h"
-#include "cli/naming.h"
-#include "live/events.h"
+#include "cli/world/naming.h"
+#include "live/status/events.h"
 #include "model/cluster.h"
 
 #define ROLE_ADVICE "controls take the roles muster-operator, which an administrator can bind"

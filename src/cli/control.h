@@ -2,7 +2,7 @@
  * leaving an event. The API server authorises each write; Muster checks no rights itself. */
 #pragma once
 
-#include "cli/world.h"
+#include "cli/world/world.h"
 #include "model/decrees.h"
 
 /* --reason. */

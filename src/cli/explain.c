@@ -5,9 +5,9 @@
 #include "base/error.h"
 #include "base/json_writer.h"
 #include "cli/commands.h"
-#include "cli/hearsay.h"
-#include "cli/naming.h"
-#include "cli/world.h"
+#include "cli/world/hearsay.h"
+#include "cli/world/naming.h"
+#include "cli/world/world.h"
 #include "model/cluster.h"
 #include "report/brief.h"
 

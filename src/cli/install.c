@@ -10,9 +10,9 @@
 #include "base/error.h"
 #include "cli/check/check.h"
 #include "cli/commands.h"
-#include "cli/manifests.h"
-#include "cli/remote.h"
+#include "cli/install/manifests.h"
 #include "cli/version.h"
+#include "cli/world/remote.h"
 
 /* No image is published, so this names none that a registry could serve. */
 #define PLACEHOLDER_IMAGE "localhost/muster:" MUSTER_VERSION

@@ -9,7 +9,7 @@
 #include "base/json_writer.h"
 #include "base/text.h"
 #include "cli/commands.h"
-#include "cli/world.h"
+#include "cli/world/world.h"
 
 static const struct flag flags[] = {
     {"output", 'o', "text|json", "How to print the plan (text)"},

@@ -13,9 +13,9 @@
 #include "base/spelling.h"
 #include "base/timestamp.h"
 #include "cli/commands.h"
-#include "cli/hearsay.h"
 #include "cli/roll_filter.h"
-#include "cli/world.h"
+#include "cli/world/hearsay.h"
+#include "cli/world/world.h"
 #include "model/cluster.h"
 
 #define CLEAR_SCREEN "\033[H\033[2J"

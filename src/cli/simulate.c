@@ -6,15 +6,15 @@
 #include <unistd.h>
 
 #include "api/config.h"
-#include "api/requests.h"
+#include "api/pods/requests.h"
 #include "api/store.h"
 #include "base/arena.h"
 #include "base/buffer.h"
 #include "base/error.h"
 #include "cli/commands.h"
-#include "cli/inputs.h"
 #include "cli/simulate_flags.h"
-#include "report/comparison.h"
+#include "cli/world/inputs.h"
+#include "report/replay/comparison.h"
 #include "sim/outages.h"
 #include "sim/replay.h"
 

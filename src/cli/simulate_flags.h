@@ -2,7 +2,7 @@
 #pragma once
 
 #include "cli/command.h"
-#include "report/figures.h"
+#include "report/replay/figures.h"
 #include "sim/site.h"
 #include "sim/trace.h"
 

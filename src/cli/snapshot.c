@@ -5,9 +5,9 @@
 #include "base/buffer.h"
 #include "base/timestamp.h"
 #include "cli/commands.h"
-#include "cli/remote.h"
-#include "cli/snapshot_format.h"
-#include "cli/survey.h"
+#include "cli/world/remote.h"
+#include "cli/world/snapshot_format.h"
+#include "cli/world/survey.h"
 
 static void add_object(void *context, const struct kind *kind, const char *version,
                        const struct json *object)

@@ -1,6 +1,6 @@
 /* muster topology: the tree as Muster reads it, with its free GPUs. */
-#include "api/fabrics.h"
-#include "api/requests.h"
+#include "api/nodes/fabrics.h"
+#include "api/pods/requests.h"
 #include "base/alloc.h"
 #include "base/buffer.h"
 #include "base/error.h"
@@ -8,7 +8,7 @@
 #include "base/json_writer.h"
 #include "base/text.h"
 #include "cli/commands.h"
-#include "cli/world.h"
+#include "cli/world/world.h"
 #include "report/atlas.h"
 
 static const struct flag flags[] = {

@@ -9,7 +9,7 @@
 #include "base/escape.h"
 #include "base/map.h"
 #include "cli/commands.h"
-#include "cli/inputs.h"
+#include "cli/world/inputs.h"
 #include "links/hostlist.h"
 #include "links/matrix.h"
 #include "links/patch.h"

@@ -10,8 +10,8 @@
 #include "base/error.h"
 #include "base/json.h"
 #include "cli/commands.h"
-#include "cli/manifests.h"
-#include "cli/world.h"
+#include "cli/install/manifests.h"
+#include "cli/world/world.h"
 
 static const struct flag flags[] = {
     {"offline", 0, NULL, "Do not look in the cluster for jobs that would be stranded"},

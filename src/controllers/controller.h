@@ -7,7 +7,8 @@
  * may take one step at a time. It remembers nothing, and so a successor carries on from any write.
  * A write may land twice or late: give each a name or a precondition that makes that harmless.
  *
- * It reads the store through api/record.h, and changes nothing there. live/reconciler.h drives it.
+ * It reads the store through api/record.h, and changes nothing there. live/control/reconciler.h
+ * drives it.
  */
 #pragma once
 

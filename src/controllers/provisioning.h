@@ -1,5 +1,6 @@
 /* What it takes to ask an autoscaler for a whole gang's nodes: a PodTemplate for each set of like
- * pods, one ProvisioningRequest over them, and a mark on the pods. live/provisioner.h drives it.
+ * pods, one ProvisioningRequest over them, and a mark on the pods. live/control/provisioner.h
+ * drives it.
  *
  *     muster-HASH-t0, muster-HASH-t1   the templates
  *     muster-HASH-r0, muster-HASH-r1   the request, and the one that replaces it if it fails

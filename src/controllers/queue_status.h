@@ -1,10 +1,10 @@
-/* The status of Volcano's Queues. live/queue_keeper.h drives it.
+/* The status of Volcano's Queues. live/status/queue_keeper.h drives it.
  *
  *     Open <-> Unknown        as the engine finds a problem with it, or no longer does
  *     Closing -> Closed       once it has no PodGroups; only a Command or a person reopens it */
 #pragma once
 
-#include "api/queues.h"
+#include "api/volcano/queues.h"
 #include "controllers/controller.h"
 
 /* What the engine says of a queue. */

@@ -2,7 +2,7 @@
 
 #include <string.h>
 
-#include "api/status.h"
+#include "api/gangs/status.h"
 #include "api/store.h"
 #include "base/arena.h"
 #include "base/timestamp.h"

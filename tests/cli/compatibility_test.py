@@ -200,7 +200,7 @@ class CompatibilityTest(CommandTest):
         self.assertEqual(known - WORDS, set())
 
     def test_each_key_of_another_system_has_a_row(self):
-        notes = Path("src/api/notes.c").read_text()
+        notes = Path("src/api/gangs/notes.c").read_text()
         for macro, prefix in re.findall(r'#define (\w+) "(.*/)"', notes):
             notes = notes.replace(f'" {macro} "', prefix).replace(f'{macro} "', f'"{prefix}')
         keys = set(re.findall(r'\{"([^"]+/[^"]+)", NOTE_', notes))

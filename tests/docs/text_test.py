@@ -84,7 +84,7 @@ class TextTest(CommandTest):
             self.assertEqual([one for one in lines if not flags_in(one) & written], [], name)
 
     def test_every_annotation_and_config_key_is_in_the_reference(self):
-        keys = re.findall(r'{NOTE_PREFIX "([a-z-]+)"', Path("src/api/notes.c").read_text())
+        keys = re.findall(r'{NOTE_PREFIX "([a-z-]+)"', Path("src/api/gangs/notes.c").read_text())
         reference = "".join(TEXTS[Path(f"docs/{name}.md")]
                             for name in ("manifests", "guards", "checkpoints"))
         self.assertIn("time-limit", keys)

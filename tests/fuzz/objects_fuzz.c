@@ -4,7 +4,7 @@
 #include <stdint.h>
 
 #include "api/config.h"
-#include "api/status.h"
+#include "api/gangs/status.h"
 #include "api/store.h"
 #include "base/arena.h"
 #include "base/error.h"

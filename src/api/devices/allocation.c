@@ -3,7 +3,7 @@
 #include <string.h>
 
 #include "api/devices/claims.h"
-#include "api/pods.h"
+#include "api/pods/pods.h"
 #include "base/arena.h"
 #include "base/buffer.h"
 #include "base/json_writer.h"

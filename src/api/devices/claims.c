@@ -4,7 +4,7 @@
 
 #include "api/devices/devices.h"
 #include "api/devices/slices.h"
-#include "api/pods.h"
+#include "api/pods/pods.h"
 #include "api/selectors.h"
 #include "base/arena.h"
 #include "base/intern.h"

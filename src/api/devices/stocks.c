@@ -3,7 +3,7 @@
 #include <string.h>
 
 #include "api/devices/slices.h"
-#include "api/requests.h"
+#include "api/pods/requests.h"
 #include "base/arena.h"
 #include "base/text.h"
 #include "model/cluster.h"

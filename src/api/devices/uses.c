@@ -3,9 +3,9 @@
 #include <string.h>
 
 #include "api/devices/claims.h"
-#include "api/pods.h"
-#include "api/requests.h"
-#include "api/shapes.h"
+#include "api/pods/pods.h"
+#include "api/pods/requests.h"
+#include "api/pods/shapes.h"
 #include "base/arena.h"
 #include "base/intern.h"
 #include "base/json.h"

@@ -4,7 +4,7 @@
 #include <string.h>
 
 #include "api/devices/devices.h"
-#include "api/shapes.h"
+#include "api/pods/shapes.h"
 #include "base/arena.h"
 #include "base/buffer.h"
 #include "base/json.h"

@@ -3,8 +3,8 @@
 #include <limits.h>
 
 #include "api/dialects/dialect.h"
-#include "api/requests.h"
-#include "api/status.h"
+#include "api/gangs/status.h"
+#include "api/pods/requests.h"
 #include "api/take_over.h"
 
 static bool read_group(const struct reading *reading)

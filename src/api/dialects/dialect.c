@@ -2,9 +2,9 @@
 
 #include <limits.h>
 
-#include "api/expand.h"
-#include "api/groups.h"
-#include "api/status.h"
+#include "api/gangs/groups.h"
+#include "api/gangs/status.h"
+#include "api/jobs/expand.h"
 #include "base/json.h"
 
 #define TEXT_OF(number) #number

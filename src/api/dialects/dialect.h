@@ -2,7 +2,7 @@
  * says. Each has a file here and a row in dialect.c, and no code outside knows one from another. */
 #pragma once
 
-#include "api/findings.h"
+#include "api/gangs/findings.h"
 #include "api/record.h"
 #include "api/volcano/subgroups.h"
 #include "model/gang.h"

@@ -1,6 +1,6 @@
 /* Gangs that no object declares: pods that share a label, and a pod on its own. */
-#include "api/groups.h"
-#include "api/pods.h"
+#include "api/gangs/groups.h"
+#include "api/pods/pods.h"
 
 static bool declare_labelled(const struct group *group, struct declaration *declaration)
 {

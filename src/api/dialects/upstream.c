@@ -5,8 +5,8 @@
 
 #include "api/classes.h"
 #include "api/dialects/upstream_status.h"
-#include "api/groups.h"
-#include "api/pods.h"
+#include "api/gangs/groups.h"
+#include "api/pods/pods.h"
 #include "base/arena.h"
 #include "base/json.h"
 

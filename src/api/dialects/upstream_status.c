@@ -2,7 +2,7 @@
 
 #include <string.h>
 
-#include "api/status.h"
+#include "api/gangs/status.h"
 #include "base/buffer.h"
 #include "base/json.h"
 #include "base/json_writer.h"

@@ -4,12 +4,12 @@
 #include <limits.h>
 #include <string.h>
 
-#include "api/groups.h"
-#include "api/guess.h"
+#include "api/gangs/groups.h"
+#include "api/gangs/guess.h"
+#include "api/gangs/status.h"
 #include "api/jobs/jobs.h"
-#include "api/pods.h"
-#include "api/requests.h"
-#include "api/status.h"
+#include "api/pods/pods.h"
+#include "api/pods/requests.h"
 #include "api/take_over.h"
 #include "api/volcano/implied.h"
 #include "api/volcano/job.h"

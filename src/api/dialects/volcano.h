@@ -2,7 +2,7 @@
 #pragma once
 
 #include "api/dialects/dialect.h"
-#include "api/pods.h"
+#include "api/pods/pods.h"
 
 struct volcano_group {
     struct group_record group;

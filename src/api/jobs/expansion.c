@@ -1,8 +1,8 @@
 /* The pods that a plan gives a job which has none, named and ranked as its operator would. */
 #include <string.h>
 
-#include "api/expand.h"
-#include "api/groups.h"
+#include "api/gangs/groups.h"
+#include "api/jobs/expand.h"
 #include "api/jobs/parts.h"
 #include "base/alloc.h"
 #include "base/arena.h"

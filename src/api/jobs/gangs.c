@@ -1,7 +1,7 @@
 /* The gang of a top job: which pods are in it, and how many it needs. */
 #include <limits.h>
 
-#include "api/groups.h"
+#include "api/gangs/groups.h"
 #include "api/jobs/parts.h"
 #include "api/take_over.h"
 #include "base/arena.h"

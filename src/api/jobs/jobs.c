@@ -1,7 +1,7 @@
 /* Reads a job of any kind, as its row describes it. */
 #include "api/jobs/jobs.h"
 
-#include "api/groups.h"
+#include "api/gangs/groups.h"
 #include "api/jobs/parts.h"
 #include "api/selectors.h"
 #include "base/json.h"

@@ -5,7 +5,7 @@
 #pragma once
 
 #include "api/jobs/job_kinds.h"
-#include "api/pods.h"
+#include "api/pods/pods.h"
 
 struct job_set {
     struct set_plan plan;

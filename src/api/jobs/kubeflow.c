@@ -4,7 +4,7 @@
 #include <string.h>
 
 #include "api/jobs/parts.h"
-#include "api/requests.h"
+#include "api/pods/requests.h"
 #include "base/arena.h"
 #include "base/json.h"
 

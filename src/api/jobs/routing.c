@@ -1,7 +1,7 @@
 /* Gangs for the whole cluster: which new jobs `gangs.allGpuJobs` gives to Muster. */
 #include <string.h>
 
-#include "api/guards.h"
+#include "api/guards/guards.h"
 #include "api/jobs/jobs.h"
 
 static bool asks_for_gpus_of_no_scheduler(const struct job_record *job)

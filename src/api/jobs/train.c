@@ -5,7 +5,7 @@
 
 #include "api/dialects/volcano.h"
 #include "api/jobs/parts.h"
-#include "api/requests.h"
+#include "api/pods/requests.h"
 #include "base/arena.h"
 #include "base/buffer.h"
 #include "base/json.h"

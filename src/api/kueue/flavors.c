@@ -2,7 +2,7 @@
 #include <string.h>
 
 #include "api/kueue/objects.h"
-#include "api/shapes.h"
+#include "api/pods/shapes.h"
 #include "base/arena.h"
 #include "base/json.h"
 

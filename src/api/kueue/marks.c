@@ -2,7 +2,7 @@
 
 #include <string.h>
 
-#include "api/groups.h"
+#include "api/gangs/groups.h"
 #include "api/jobs/jobs.h"
 #include "api/kueue/objects.h"
 #include "base/buffer.h"

@@ -2,7 +2,7 @@
  * ClusterQueue and Cohort is one of the model's queues, and each ResourceFlavor a flavor. */
 #pragma once
 
-#include "api/findings.h"
+#include "api/gangs/findings.h"
 #include "api/record.h"
 #include "model/queue.h"
 

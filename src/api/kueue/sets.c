@@ -2,10 +2,10 @@
 #include <ctype.h>
 #include <string.h>
 
-#include "api/groups.h"
+#include "api/gangs/groups.h"
 #include "api/jobs/jobs.h"
+#include "api/jobs/templates.h"
 #include "api/kueue/tickets.h"
-#include "api/templates.h"
 #include "base/arena.h"
 #include "base/intern.h"
 

@@ -3,7 +3,7 @@
 #include <string.h>
 
 #include "api/classes.h"
-#include "api/groups.h"
+#include "api/gangs/groups.h"
 #include "api/jobs/jobs.h"
 #include "base/arena.h"
 #include "base/buffer.h"

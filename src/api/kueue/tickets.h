@@ -5,8 +5,8 @@
  * comes back into the facts: its priority, whether it is active, the flavors that it was given. */
 #pragma once
 
+#include "api/gangs/rules.h"
 #include "api/kueue/workloads.h"
-#include "api/rules.h"
 
 struct group;
 struct job_record;

@@ -2,7 +2,7 @@
 #include <limits.h>
 #include <string.h>
 
-#include "api/groups.h"
+#include "api/gangs/groups.h"
 #include "api/jobs/jobs.h"
 #include "api/kueue/tickets.h"
 #include "base/arena.h"

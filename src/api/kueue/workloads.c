@@ -5,12 +5,12 @@
 #include <openssl/sha.h>
 #include <string.h>
 
-#include "api/groups.h"
+#include "api/gangs/groups.h"
 #include "api/kueue/tallies.h"
 #include "api/kueue/tickets.h"
 #include "api/kueue/validation.h"
-#include "api/requests.h"
-#include "api/shapes.h"
+#include "api/pods/requests.h"
+#include "api/pods/shapes.h"
 #include "base/arena.h"
 #include "base/buffer.h"
 #include "base/json.h"

@@ -3,7 +3,7 @@
 #include <limits.h>
 
 #include "api/jobs/job_kinds.h"
-#include "api/pods.h"
+#include "api/pods/pods.h"
 #include "api/take_over.h"
 #include "base/arena.h"
 #include "base/json.h"

@@ -3,7 +3,7 @@
 #include <limits.h>
 
 #include "api/dialects/volcano.h"
-#include "api/groups.h"
+#include "api/gangs/groups.h"
 #include "api/volcano/member.h"
 #include "api/volcano/template.h"
 #include "base/alloc.h"

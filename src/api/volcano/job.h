@@ -2,7 +2,7 @@
  * the Job's: so it keeps its name, its place in line and its time limit through restarts. */
 #pragma once
 
-#include "api/expand.h"
+#include "api/jobs/expand.h"
 #include "api/volcano/spec.h"
 
 /* In the order of `job_phase_names`. From PHASE_ABORTING on, no pods are made. */

@@ -2,7 +2,7 @@
 #include <limits.h>
 
 #include "api/classes.h"
-#include "api/groups.h"
+#include "api/gangs/groups.h"
 #include "api/take_over.h"
 #include "api/volcano/job.h"
 #include "base/arena.h"

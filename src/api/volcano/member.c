@@ -2,7 +2,7 @@
 
 #include <limits.h>
 
-#include "api/pods.h"
+#include "api/pods/pods.h"
 #include "base/arena.h"
 #include "base/json.h"
 #include "base/number.h"

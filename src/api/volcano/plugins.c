@@ -4,7 +4,7 @@
 #include <limits.h>
 #include <string.h>
 
-#include "api/findings.h"
+#include "api/gangs/findings.h"
 #include "base/alloc.h"
 #include "base/arena.h"
 #include "base/fields.h"

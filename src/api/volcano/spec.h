@@ -8,7 +8,7 @@
 #include <stddef.h>
 #include <stdint.h>
 
-#include "api/findings.h"
+#include "api/gangs/findings.h"
 #include "api/volcano/plugins.h"
 #include "api/volcano/policies.h"
 

@@ -3,8 +3,8 @@
 #include <limits.h>
 #include <string.h>
 
-#include "api/groups.h"
-#include "api/pods.h"
+#include "api/gangs/groups.h"
+#include "api/pods/pods.h"
 #include "api/selectors.h"
 #include "base/arena.h"
 #include "base/buffer.h"

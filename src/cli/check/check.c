@@ -6,7 +6,7 @@
 #include "base/escape.h"
 #include "base/text.h"
 #include "cli/check/inspection.h"
-#include "cli/survey.h"
+#include "cli/world/survey.h"
 #include "model/cluster.h"
 
 struct loading {

@@ -4,8 +4,8 @@
 
 #include "base/error.h"
 #include "base/map.h"
-#include "cli/manifests.h"
-#include "cli/remote.h"
+#include "cli/install/manifests.h"
+#include "cli/world/remote.h"
 
 struct cluster;
 

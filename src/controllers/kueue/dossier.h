@@ -2,7 +2,7 @@
  * ordered a write or has to wait, either of which ends the pass. */
 #pragma once
 
-#include "api/groups.h"
+#include "api/gangs/groups.h"
 #include "api/jobs/jobs.h"
 #include "api/kueue/tickets.h"
 #include "controllers/kueue/report.h"

@@ -3,7 +3,7 @@
 #include <string.h>
 
 #include "api/kueue/objects.h"
-#include "api/pods.h"
+#include "api/pods/pods.h"
 #include "api/take_over.h"
 #include "base/arena.h"
 #include "base/buffer.h"

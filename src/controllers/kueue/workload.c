@@ -12,7 +12,8 @@
 #include "controllers/kueue/dossier.h"
 #include "controllers/kueue/kueue.h"
 
-/* How live/outlook.c begins what it adds to a message, for the few gangs at the head of the line.
+/* How live/status/outlook.c begins what it adds to a message, for the few gangs at the head of the
+ * line.
  */
 #define OUTLOOK "; expected start: "
 

@@ -2,7 +2,7 @@
 #include <inttypes.h>
 #include <string.h>
 
-#include "api/requests.h"
+#include "api/pods/requests.h"
 #include "base/arena.h"
 #include "base/buffer.h"
 #include "base/json.h"

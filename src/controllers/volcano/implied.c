@@ -7,7 +7,7 @@
 #include <string.h>
 
 #include "api/dialects/volcano.h"
-#include "api/groups.h"
+#include "api/gangs/groups.h"
 #include "api/jobs/jobs.h"
 #include "api/take_over.h"
 #include "api/volcano/member.h"

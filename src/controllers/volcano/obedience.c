@@ -1,9 +1,9 @@
 /* Commands. Each is carried out by one write to its target, and then deleted. */
 #include <string.h>
 
-#include "api/queues.h"
 #include "api/take_over.h"
 #include "api/volcano/commands.h"
+#include "api/volcano/queues.h"
 #include "base/arena.h"
 #include "base/json.h"
 #include "base/json_build.h"

@@ -3,7 +3,7 @@
 #include <stdlib.h>
 #include <string.h>
 
-#include "api/requests.h"
+#include "api/pods/requests.h"
 #include "base/alloc.h"
 #include "base/json_writer.h"
 #include "base/number.h"

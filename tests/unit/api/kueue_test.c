@@ -4,7 +4,7 @@
 #include <inttypes.h>
 #include <string.h>
 
-#include "api/groups.h"
+#include "api/gangs/groups.h"
 #include "api/kueue/tickets.h"
 #include "api/take_over.h"
 #include "base/alloc.h"
@@ -49,8 +49,8 @@
          "}}, spec: {containers: []}}}, "
 #define TORCH(roles)                                                                               \
     OBJECT("kubeflow.org/v1", "PyTorchJob")                                                        \
-    "metadata: {name: j, labels: {" KEY "queue-name: q}}, spec: {pytorchReplicaSpecs: {" roles     \
-    "}}}"
+    "metadata: {name: j, labels: {" KEY "queue-name: q}}, "                                        \
+    "spec: {pytorchReplicaSpecs: {" roles "}}}"
 
 static struct stock stock_of(const char *objects)
 {

@@ -1,7 +1,7 @@
 /* What a pod's spec becomes: its requests, its constraints and its volumes. */
 #include "support/unit.h"
 
-#include "api/shapes.h"
+#include "api/pods/shapes.h"
 #include "base/alloc.h"
 #include "base/arena.h"
 #include "support/stock.h"

@@ -1,6 +1,6 @@
 #include "support/unit.h"
 
-#include "api/status.h"
+#include "api/gangs/status.h"
 #include "api/take_over.h"
 #include "base/alloc.h"
 #include "base/arena.h"

@@ -6,7 +6,7 @@
 #include "base/error.h"
 #include "base/json.h"
 #include "base/json_writer.h"
-#include "cli/scrub.h"
+#include "cli/world/scrub.h"
 #include "support/unit.h"
 
 /* Single quotes stand for double ones. */

@@ -8,7 +8,7 @@
 #include "base/arena.h"
 #include "base/json.h"
 #include "base/timestamp.h"
-#include "live/record_format.h"
+#include "live/stored/record_format.h"
 #include "support/scene.h"
 
 #define BIND_OF_LAST "POST pods/binding g-2"

@@ -10,8 +10,8 @@
 #include "base/json.h"
 #include "base/json_writer.h"
 #include "base/timestamp.h"
-#include "live/decree_format.h"
-#include "live/profile.h"
+#include "live/stored/decree_format.h"
+#include "live/stored/profile.h"
 #include "support/scene.h"
 #include "support/stock.h"
 

@@ -8,7 +8,7 @@
 #include "base/arena.h"
 #include "base/json.h"
 #include "base/timestamp.h"
-#include "live/outlook.h"
+#include "live/status/outlook.h"
 #include "support/scene.h"
 #include "support/stock.h"
 

@@ -3,7 +3,7 @@
 
 #include <string.h>
 
-#include "api/checkpoints.h"
+#include "api/pods/checkpoints.h"
 #include "api/take_over.h"
 #include "base/arena.h"
 #include "base/error.h"

@@ -7,7 +7,7 @@
 #include "base/buffer.h"
 #include "base/error.h"
 #include "engine/engine.h"
-#include "live/record_format.h"
+#include "live/stored/record_format.h"
 
 /* Records outlive releases, so their text and their place are pinned. */
 static void test_stored_form_is_stable(void **state)
