@@ -63,6 +63,8 @@ enum action_kind {
     ACTION_EVICT,
     /* Delete `pod` without grace: it is stuck terminating on an unreachable node. Asked once. */
     ACTION_FORCE_DELETE,
+    /* Cut the grace of `pod`, which is terminating, to `max_grace`. Asked once. */
+    ACTION_HURRY,
     /* Keep `record` under `key`, ahead of this plan's evictions; with no record, forget `key`. */
     ACTION_SAVE,
     /* Likewise for `figure`. Figures' keys are apart from records'. */

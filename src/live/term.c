@@ -134,6 +134,9 @@ static void carry_out(struct term *term, const struct action *action)
     case ACTION_FORCE_DELETE:
         evictions_add(term->evictions, action);
         break;
+    case ACTION_HURRY:
+        evictions_hurry(term->evictions, action);
+        break;
     case ACTION_SAVE:
         records_save(term->records, action->key, action->record);
         break;

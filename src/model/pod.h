@@ -64,6 +64,7 @@ struct pod {
     /* The engine's, to do each thing once. */
     bool eviction_asked;
     bool removal_asked;
+    bool hurry_asked;
     bool refusal_counted;
     bool doomed;      /* It is evicted once the notice that its gang has is up. */
     int64_t asked_at; /* The time of the checkpoint that it was last asked for, or 0. */

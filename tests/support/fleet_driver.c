@@ -73,6 +73,7 @@ static void write_action(struct buffer *out, const struct action *action)
         [ACTION_CHECKPOINT] = "ask",      [ACTION_REPRIEVE] = "reprieve",
         [ACTION_SHRUNK] = "shrunk",       [ACTION_WARNED] = "warned",
         [ACTION_SPARED] = "spared",       [ACTION_PREEMPTS] = "preempts",
+        [ACTION_HURRY] = "hurry",
     };
 
     if (action->kind == ACTION_SAVE || action->kind == ACTION_SAVE_FIGURE ||

@@ -1,12 +1,12 @@
 #include "engine/evict/clearing.h"
 
-#include "base/number.h"
 #include "base/timestamp.h"
 #include "engine/evict/hunt.h"
 #include "engine/evict/moves.h"
 #include "engine/evict/rights.h"
 #include "engine/evict/sentences.h"
 #include "engine/life/life.h"
+#include "engine/life/members.h"
 #include "engine/reserve/outlook.h"
 #include "engine/state.h"
 #include "model/cluster.h"
@@ -14,9 +14,6 @@
 
 /* A kubelet kills at a deletion's deadline, and the pod goes a little later. */
 #define KUBELETS_LAG MINUTE
-
-/* A pod is waited for at least this long, however short the grace that the config honours. */
-#define SHORTEST_WAIT (5 * MINUTE)
 
 /* A claim rests only on the notices of earlier ones, or two could call each other's off in turn. */
 static bool may_count_on(const struct hunter *hunter, const struct issuer *issuer)
@@ -37,8 +34,7 @@ static bool is_on_its_way_out(const struct engine *engine, const struct hunter *
     if (hold->kind == HOLD_TERMINATING) {
         int64_t wait = pod->facts.gone_by - engine->now;
 
-        return wait > (hunter->has_claim ? -KUBELETS_LAG : 0) &&
-               wait <= max64(engine->settings.preemption.max_grace, SHORTEST_WAIT);
+        return wait > (hunter->has_claim ? -KUBELETS_LAG : 0) && !members_lingers(engine, pod);
     }
     if (hold->kind != HOLD_BOUND)
         return false;

@@ -13,6 +13,12 @@
 /* A finished pod holds no room, so its gang is not told when its node stops answering. */
 #define NODE_RECHECK (10 * SECOND)
 
+/* A pod is waited for at least this long, however short the grace that the config honours. */
+#define SHORTEST_WAIT (5 * MINUTE)
+
+/* A gang is not told when another begins to wait. */
+#define LINE_RECHECK (10 * SECOND)
+
 /* A record may be older than the gang, whose key need not hold a UID. Its start counts only while
  * some member still shows it. */
 static void check_record(struct engine *engine, struct life *life)
@@ -87,6 +93,35 @@ static void remove_if_stuck(struct engine *engine, struct life *life, struct pod
                });
 }
 
+bool members_lingers(const struct engine *engine, const struct pod *pod)
+{
+    return pod->facts.gone_by - engine->now >
+           max64(engine->settings.preemption.max_grace, SHORTEST_WAIT);
+}
+
+/* A pod that is terminating is nobody's victim and has no time limit. So its owner could keep its
+ * room for ever, by deleting it with an endless grace. */
+static void hurry_if_lingering(struct engine *engine, struct life *life, struct pod *pod)
+{
+    if (!pod->hold || !members_lingers(engine, pod) || !pod->facts.evictable ||
+        pod->eviction_asked || pod->hurry_asked || engine->snapshot ||
+        life->standing.priority >= engine->settings.preemption.protected_priority)
+        return;
+    if (engine->waiting.all.count == 0 || engine->settings.paused) {
+        life_wake_by(engine, life, engine->now + LINE_RECHECK);
+        return;
+    }
+    pod->hurry_asked = true;
+    engine_act(engine,
+               (struct action){
+                   .kind = ACTION_HURRY,
+                   .gang = life->gang,
+                   .pod = pod,
+                   .node = pod->node,
+                   .message = "gangs wait, and its grace is longer than preemption.maxGrace",
+               });
+}
+
 void members_review(struct engine *engine, struct life *life)
 {
     const struct list *pods = &life->gang->pods;
@@ -102,7 +137,9 @@ void members_review(struct engine *engine, struct life *life)
             pod->refusal_counted = true;
             suspects_blame(engine, pod);
         }
-        if (pod->node && pod->facts.gone_by)
+        if (pod->node && pod->facts.gone_by) {
+            hurry_if_lingering(engine, life, pod);
             remove_if_stuck(engine, life, pod);
+        }
     }
 }

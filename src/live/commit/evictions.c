@@ -84,10 +84,12 @@ void evictions_destroy(struct evictions *evictions)
 
 static void log_step(const struct eviction *eviction, const char *what)
 {
+    bool has_cause = eviction->step == EVICT_MARK || eviction->step == EVICT_DELETE;
+
     log_write(eviction->term->replica.log, LOG_INFO, what, "namespace", eviction->pod.namespace,
               "gang", eviction->gang_name, "pod", eviction->pod.name, "node", eviction->node,
-              "cause", eviction->step == EVICT_FORCE ? NULL : cause_name(eviction->cause), "why",
-              eviction->message, NULL);
+              "cause", has_cause ? cause_name(eviction->cause) : NULL, "why", eviction->message,
+              NULL);
 }
 
 static void finish(struct eviction *eviction, const char *what)
@@ -192,6 +194,8 @@ static void on_reply(void *context, const struct reply *reply)
     bool done = reply->outcome == REPLY_DONE;
 
     if (eviction->step == EVICT_HURRY && (done || reply->status == STATUS_NOT_FOUND)) {
+        events_add(eviction->term->events, &eviction->pod, EVENT_WARNING, "GraceShortened",
+                   eviction->message);
         finish(eviction, "shortened a pod's termination grace");
     } else if (reply->status == STATUS_NOT_FOUND) {
         finish_moot(eviction);
@@ -207,9 +211,9 @@ static void on_reply(void *context, const struct reply *reply)
 }
 
 /* A grace of zero would free the pod's room while its containers still run. */
-static int64_t capped_grace(const struct term *term, const struct pod *pod)
+static int64_t longest_grace(const struct term *term)
 {
-    return store_pod_termination(pod) > term->max_grace ? max64(term->max_grace / SECOND, 1) : 0;
+    return max64(term->max_grace / SECOND, 1);
 }
 
 static bool goes_alone(const struct pod *pod)
@@ -228,14 +232,12 @@ static void count(struct term *term, const struct action *action)
     checkpoints_count_answer(term->checkpoints, action->pod);
 }
 
-void evictions_add(struct evictions *evictions, const struct action *action)
+static struct eviction *open_eviction(struct evictions *evictions, const struct action *action,
+                                      enum eviction_step step)
 {
     struct arena *arena = arena_create();
     struct eviction *eviction = arena_alloc(arena, 1, sizeof(*eviction));
     const struct pod_facts *facts = &action->pod->facts;
-    bool forced = action->kind == ACTION_FORCE_DELETE;
-    const char *plain =
-        forced ? "it is stuck terminating on an unreachable node" : "its gang lets go of its nodes";
 
     *eviction = (struct eviction){
         .term = evictions->term,
@@ -244,18 +246,36 @@ void evictions_add(struct evictions *evictions, const struct action *action)
         .pod = ref_copy(arena, store_pod_ref(action->pod)),
         .gang_name = facts->gang ? arena_strdup(arena, facts->gang->facts.name) : NULL,
         .node = arena_strdup(arena, facts->node),
-        .message = arena_strdup(arena, action->message ? action->message : plain),
+        .message = arena_strdup(arena, action->message),
         .cause = action->cause,
-        .step = forced ? EVICT_FORCE : EVICT_MARK,
-        .grace = capped_grace(evictions->term, action->pod),
-        .alone = goes_alone(action->pod),
+        .step = step,
     };
-    if (!forced)
-        count(evictions->term, action);
     eviction->pod.version = "";
     TAILQ_INSERT_TAIL(&evictions->all, eviction, link);
+    return eviction;
+}
+
+void evictions_add(struct evictions *evictions, const struct action *action)
+{
+    struct term *term = evictions->term;
+    bool forced = action->kind == ACTION_FORCE_DELETE;
+    struct eviction *eviction = open_eviction(evictions, action, forced ? EVICT_FORCE : EVICT_MARK);
+
+    if (store_pod_termination(action->pod) > term->max_grace)
+        eviction->grace = longest_grace(term);
+    eviction->alone = goes_alone(action->pod);
+    if (!forced)
+        count(term, action);
     list_add(&evictions->held, eviction);
     evictions->added = true;
+}
+
+void evictions_hurry(struct evictions *evictions, const struct action *action)
+{
+    struct eviction *eviction = open_eviction(evictions, action, EVICT_HURRY);
+
+    eviction->grace = longest_grace(evictions->term);
+    writer_add(evictions->term->writer, &eviction->write);
 }
 
 static void begin(struct eviction *eviction)

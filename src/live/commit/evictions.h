@@ -18,5 +18,8 @@ void evictions_destroy(struct evictions *evictions);
 /* Takes note of an ACTION_EVICT or ACTION_FORCE_DELETE. Nothing is sent yet. */
 void evictions_add(struct evictions *evictions, const struct action *action);
 
+/* Sends an ACTION_HURRY. */
+void evictions_hurry(struct evictions *evictions, const struct action *action);
+
 /* Ends a plan: its evictions go ahead once its records are saved. */
 void evictions_commit(struct evictions *evictions);

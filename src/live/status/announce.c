@@ -111,6 +111,8 @@ void announce_dry_run(struct term *term, const struct action *action)
         log_action(term, LOG_INFO, "would evict a pod", action);
     else if (action->kind == ACTION_FORCE_DELETE)
         log_action(term, LOG_INFO, "would force-delete a pod", action);
+    else if (action->kind == ACTION_HURRY)
+        log_action(term, LOG_INFO, "would shorten a pod's termination grace", action);
     else if (action->kind == ACTION_RELEASED)
         log_action(term, LOG_INFO, "would release a gang", action);
     else if (action->kind == ACTION_SHRUNK)

@@ -208,6 +208,23 @@ static void test_termination_grace_is_capped(void **state)
     scene_destroy(scene);
 }
 
+static void test_an_owners_endless_grace_is_capped_once_a_gang_waits(void **state)
+{
+    struct scene *scene = full_cluster(NO_OWNER, "{}");
+
+    (void)state;
+    server_delete_pod(scene->rig->server, scene_get(scene, "pods", "low-0"), 999999);
+    server_delete_pod(scene->rig->server, scene_get(scene, "pods", "low-1"), 20 * 60);
+    scene_run(scene, MINUTE);
+    assert_true(time_left(scene, "low-0") > DAY);
+    add_urgent(scene);
+    scene_run(scene, MINUTE);
+    assert_in_range(time_left(scene, "low-0"), 27 * MINUTE, 30 * MINUTE);
+    assert_int_equal(count_occurrences(&scene->writes, "DELETE pods"), 1);
+    expect_part("the event", events_on(scene, "low-0"), "GraceShortened gangs wait");
+    scene_destroy(scene);
+}
+
 static void add_job(struct scene *scene, const char *spec)
 {
     const struct json *job =
@@ -340,6 +357,7 @@ int main(void)
         cmocka_unit_test(test_a_request_goes_with_the_need),
         cmocka_unit_test(test_a_node_that_is_ending_has_its_gang_asked),
         cmocka_unit_test(test_termination_grace_is_capped),
+        cmocka_unit_test(test_an_owners_endless_grace_is_capped_once_a_gang_waits),
         cmocka_unit_test(test_a_jobs_pod_is_hurried_only_once_the_job_has_deleted_it),
         cmocka_unit_test(test_surplus_goes_without_suspending_its_job),
         cmocka_unit_test(test_a_queue_says_how_it_stands_and_then_is_left_alone),
