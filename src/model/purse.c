@@ -6,7 +6,7 @@
 
 int64_t purse_price(const struct purse *purse, const struct shape *shape)
 {
-    return min64(amounts_get(&shape->requests, purse->resource), PRICE_MAX);
+    return min64(shape_most(shape, purse->resource), PRICE_MAX);
 }
 
 int64_t purse_passes_on(const struct purse *purse, int64_t load, int64_t amount)

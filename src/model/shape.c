@@ -6,6 +6,7 @@
 #include "base/alloc.h"
 #include "base/arena.h"
 #include "base/buffer.h"
+#include "base/number.h"
 
 /* A value's key lists all of its fields. Its strings are interned, and held as long as the value
  * is, so their addresses stand for them. */
@@ -73,13 +74,19 @@ static void key_terms(struct buffer *key, const struct pod_terms *terms)
         key_term(key, &terms->items[i]);
 }
 
+static void key_amounts(struct buffer *key, const struct amounts *amounts)
+{
+    buffer_add_key(key, amounts->count);
+    for (size_t i = 0; i < amounts->count; i++) {
+        buffer_add_key_of(key, amounts->items[i].resource);
+        buffer_add_key(key, amounts->items[i].value);
+    }
+}
+
 static void key_shape(struct buffer *key, const struct shape *shape)
 {
-    buffer_add_key(key, shape->requests.count);
-    for (size_t i = 0; i < shape->requests.count; i++) {
-        buffer_add_key_of(key, shape->requests.items[i].resource);
-        buffer_add_key(key, shape->requests.items[i].value);
-    }
+    key_amounts(key, &shape->requests);
+    key_amounts(key, &shape->leeway);
     buffer_add_key_of(key, shape->accelerator);
     buffer_add_key_of(key, shape->rules);
     buffer_add_key(key, shape->claims_accelerator);
@@ -187,6 +194,12 @@ int64_t amounts_get(const struct amounts *amounts, const char *resource)
             return amounts->items[i].value;
     }
     return 0;
+}
+
+int64_t shape_most(const struct shape *shape, const char *resource)
+{
+    return add_saturating(amounts_get(&shape->requests, resource),
+                          amounts_get(&shape->leeway, resource));
 }
 
 int64_t shape_gpus(const struct shape *shape)

@@ -124,6 +124,7 @@ struct shape {
     /* Of the claims that the pod has to itself. Their GPUs are among `requests` as well. */
     const struct device_spec *const *claims;
     size_t claim_count;
+    struct amounts leeway;   /* What its claims may take beyond those, and quota must cover. */
     bool claims_accelerator; /* It gets that by claims alone, and not from a device plugin. */
     /* The names of claim templates, in a shape to which the store has not applied them yet. */
     const char *const *templates;
@@ -164,6 +165,9 @@ bool taints_equal(const struct taint *a, const struct taint *b);
 
 /* Returns the amount of the interned `resource`, or 0. */
 int64_t amounts_get(const struct amounts *amounts, const char *resource);
+
+/* Returns the most of the interned `resource` that a pod of the shape may come to hold. */
+int64_t shape_most(const struct shape *shape, const char *resource);
 
 /* Returns how many accelerators a shape asks for. */
 int64_t shape_gpus(const struct shape *shape);

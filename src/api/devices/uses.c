@@ -22,6 +22,7 @@ struct addition {
     const struct device_spec *specs[USES_MAX];
     size_t spec_count;
     struct amounts gpus;
+    struct amounts leeway;
 };
 
 static const struct json *find_status(const struct reading *reading, const char *name)
@@ -102,11 +103,10 @@ void device_templates_read(const struct parts *parts, const struct reading *read
     }
 }
 
-static void add_gpus(struct addition *addition, struct amount amount)
+static void add_to(struct addition *addition, struct amounts *sum, struct amount amount)
 {
-    if (amount.resource)
-        addition->gpus =
-            amounts_add(&addition->passing, &addition->gpus, &(struct amounts){&amount, 1});
+    if (amount.resource && amount.value > 0)
+        *sum = amounts_add(&addition->passing, sum, &(struct amounts){&amount, 1});
 }
 
 /* Returns the accelerators that a request is sure to take, whichever option it gets. */
@@ -127,6 +127,24 @@ static struct amount least_of(const struct device_request *request)
     return least;
 }
 
+/* Quota must cover whichever option a request gets: of each kind, the largest. */
+static void charge_unallocated(struct addition *addition, const struct device_request *request)
+{
+    struct amount least = least_of(request);
+    struct amounts covered = {0};
+
+    add_to(addition, &addition->gpus, least);
+    add_to(addition, &covered, least);
+    for (int i = 0; i < request->option_count; i++) {
+        const struct device_option *option = &request->options[i];
+        const char *resource = option->sieve->resource;
+        struct amount more = {resource, option_most(option) - amounts_get(&covered, resource)};
+
+        add_to(addition, &addition->leeway, more);
+        add_to(addition, &covered, more);
+    }
+}
+
 static int64_t count_allocated(const struct device_claim_record *claim, const char *option)
 {
     int64_t count = 0;
@@ -142,12 +160,12 @@ static void charge(struct addition *addition, const struct device_claim_record *
         const struct device_request *request = &claim->spec->requests[i];
 
         if (!claim->allocated)
-            add_gpus(addition, least_of(request));
+            charge_unallocated(addition, request);
         for (int j = 0; j < request->option_count; j++) {
             int64_t count = count_allocated(claim, request->options[j].name);
 
-            if (count)
-                add_gpus(addition, (struct amount){request->options[j].sieve->resource, count});
+            add_to(addition, &addition->gpus,
+                   (struct amount){request->options[j].sieve->resource, count});
         }
     }
 }
@@ -171,6 +189,7 @@ static const struct shape *apply(struct store *store, struct arena *owner, const
     shape.claim_count = addition->spec_count;
     shape.template_count = 0;
     shape.requests = amounts_add(&parts, &base->requests, &addition->gpus);
+    shape.leeway = amounts_add(&parts, &base->leeway, &addition->leeway);
     shape.claims_accelerator = !base->accelerator && addition->gpus.count > 0;
     if (shape.claims_accelerator)
         shape.accelerator = addition->gpus.items[0].resource;

@@ -35,7 +35,7 @@ int flavors_group_of(const struct queue_facts *queue, const char *resource)
 bool flavors_are_needed(const struct flavor_group *group, const struct shape *shape)
 {
     for (size_t i = 0; i < group->resource_count; i++) {
-        if (amounts_get(&shape->requests, group->resources[i]))
+        if (shape_most(shape, group->resources[i]))
             return true;
     }
     return false;
@@ -62,10 +62,11 @@ static bool is_unmetered(const struct queue_facts *queue, const char *resource)
     return strcmp(resource, RESOURCE_PODS) == 0;
 }
 
-static const char *uncovered_resource(const struct queue_facts *queue, const struct shape *shape)
+static const char *uncovered_resource(const struct queue_facts *queue,
+                                      const struct amounts *amounts)
 {
-    for (size_t i = 0; i < shape->requests.count; i++) {
-        const char *resource = shape->requests.items[i].resource;
+    for (size_t i = 0; i < amounts->count; i++) {
+        const char *resource = amounts->items[i].resource;
 
         if (flavors_group_of(queue, resource) < 0 && !is_unmetered(queue, resource))
             return resource;
@@ -128,8 +129,10 @@ static void add_member(struct engine *engine, struct menu *menu, const struct li
                        const struct pod *pod)
 {
     const struct queue_facts *queue = &menu->branch->facts;
-    const char *uncovered = uncovered_resource(queue, pod->facts.shape);
+    const char *uncovered = uncovered_resource(queue, &pod->facts.shape->requests);
 
+    if (!uncovered)
+        uncovered = uncovered_resource(queue, &pod->facts.shape->leeway);
     if (uncovered)
         menu->why =
             arena_printf(engine->scratch, "%s has no quota for %s", queue->title, uncovered);

@@ -131,6 +131,11 @@ int option_least(const struct device_option *option)
     return option->sieve->takes_all ? (int)max64(1, option->sieve->fewest) : option->count;
 }
 
+int option_most(const struct device_option *option)
+{
+    return option->sieve->takes_all ? (int)max64(1, option->sieve->most) : option->count;
+}
+
 int device_spec_most(const struct device_spec *spec)
 {
     int64_t total = 0;

@@ -34,6 +34,7 @@ struct device_sieve {
     const char *resource; /* What they count as; if it is set, no other device passes. */
     bool is_variant;      /* That is of variants, and gives way to a whole GPU's. */
     int fewest;           /* With `takes_all`: on a node that has any. Else 0. */
+    int most;             /* Likewise. */
 };
 
 struct device_option {
@@ -96,6 +97,9 @@ const struct device_spec *device_spec_intern(struct cluster *cluster, struct are
 
 /* Returns the fewest devices that an option takes. */
 int option_least(const struct device_option *option);
+
+/* Returns the most devices that an option takes. */
+int option_most(const struct device_option *option);
 
 /* Returns the most devices that a claim with this spec can get. */
 int device_spec_most(const struct device_spec *spec);

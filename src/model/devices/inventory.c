@@ -127,9 +127,11 @@ static bool meet(struct cluster *cluster, struct inventory *inventory, struct de
 
         if (count > 0 && (sieve->fewest == 0 || count < sieve->fewest))
             sieve->fewest = count;
+        if (count > sieve->most)
+            sieve->most = count;
     }
     return sieve->is_met != before.is_met || sieve->resource != before.resource ||
-           sieve->fewest != before.fewest;
+           sieve->fewest != before.fewest || sieve->most != before.most;
 }
 
 void inventories_meet(struct cluster *cluster, struct device_sieve *sieve)
