@@ -126,8 +126,3 @@ const struct list *store_skipped(const struct store *store)
 {
     return &store->skipped;
 }
-
-const struct list *store_remarks(const struct store *store)
-{
-    return &store->remarks;
-}

@@ -128,6 +128,9 @@ int store_read(struct store *store, const struct kind *kind, const struct json *
 /* Returns a reading of the template `object`, as part of the object that `outer` reads. */
 struct reading reading_of(const struct reading *outer, const struct json *object);
 
+/* Adds a copy of `text` to store_remarks(), unless it is there or there are very many. */
+void store_remark(struct store *store, const char *text);
+
 /* Returns a copy of `text` that lasts as long as the record. NULL gives NULL. */
 const char *reading_copy(const struct reading *reading, const char *text);
 

@@ -57,17 +57,18 @@ void store_destroy(struct store *store)
     map_clear(&store->skipped_by_name, NULL);
     while (store->skipped.count)
         free(list_pop(&store->skipped));
+    while (store->remarks.count)
+        free(list_pop(&store->remarks));
 
     struct list *lists[] = {
         &store->own_names,     &store->rivals,      &store->suspended, &store->expanded,
         &store->skipped,       &store->stale,       &store->retired,   &store->stale_statuses,
         &store->stale_groups,  &store->unpublished, &store->old_gangs, &store->old_arenas,
-        &store->stale_tenants,
+        &store->stale_tenants, &store->remarks,
     };
 
     for (size_t i = 0; i < ARRAY_LEN(lists); i++)
         list_free(lists[i]);
-    list_free(&store->remarks);
     arena_destroy(store->configured);
     arena_destroy(store->scratch);
     free(store);

@@ -118,8 +118,7 @@ struct skipped_kind {
 /* Returns each `struct skipped_kind`, in the order met. */
 const struct list *store_skipped(const struct store *store);
 
-/* Returns what store_load() has to say of objects that it keeps no record of. The texts are static.
- */
+/* Returns the warnings that belong to no gang, as texts. The list only grows. */
 const struct list *store_remarks(const struct store *store);
 
 /* Returns how many objects of a kind are kept. */

@@ -34,6 +34,7 @@ struct live {
     char *config_text;
     struct profile profile;
     bool profile_is_posted; /* In this term, and as it is. */
+    size_t remarks_logged;
     struct metrics metrics;
     struct feeds *feeds;
     struct rivals *rivals;
@@ -82,11 +83,22 @@ static void record_runs(struct live *live)
     buffer_free(&lines);
 }
 
+static void log_remarks(struct live *live)
+{
+    const struct list *remarks = store_remarks(live->replica.store);
+
+    while (live->remarks_logged < remarks->count) {
+        log_write(live->replica.log, LOG_WARNING, "a setting is not honoured", "detail",
+                  (const char *)remarks->items[live->remarks_logged++], NULL);
+    }
+}
+
 static void step(void *context)
 {
     struct live *live = context;
 
     store_sync(live->replica.store);
+    log_remarks(live);
     if (live->options.record)
         record_runs(live);
     if (!feeds_are_current(live->feeds) || !rivals_are_known(live->rivals)) {

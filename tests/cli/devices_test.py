@@ -7,8 +7,53 @@ from tests.cli.case import CommandTest
 
 EXAMPLE = str(Path("docs/devices/pairs.yaml").resolve())
 
+CLASS = {"deviceClassName": "gpu.nvidia.com"}
+
+
+def claiming(request, quota):
+    """A pod with one request for the example's GPUs, in a queue with that ceiling."""
+    return "".join(f"\n--- {json.dumps(one)}" for one in [
+        {"apiVersion": "scheduling.volcano.sh/v1beta1", "kind": "Queue", "metadata": {"name": "q"},
+         "spec": {"capability": {"nvidia.com/gpu": quota}}},
+        {"apiVersion": "resource.k8s.io/v1", "kind": "ResourceClaim", "metadata": {"name": "c"},
+         "spec": {"devices": {"requests": [{"name": "gpus", **request}]}}},
+        {"apiVersion": "v1", "kind": "Pod",
+         "metadata": {"name": "p", "annotations": {"scheduling.volcano.sh/queue-name": "q"}},
+         "spec": {"resourceClaims": [{"name": "c", "resourceClaimName": "c"}],
+                  "containers": [{"name": "main"}]}}])
+
 
 class DevicesTest(CommandTest):
+    def plan_on_the_machine(self, objects):
+        machine = Path(EXAMPLE).read_text().rpartition("---")[0]
+        return self.muster("plan", "-f", "-", "-o", "json", given=machine + objects)
+
+    def test_quota_covers_the_largest_option(self):
+        request = {"firstAvailable": [{"name": "many", "count": 4, **CLASS},
+                                      {"name": "one", **CLASS}]}
+        gang, = json.loads(self.plan_on_the_machine(claiming(request, 3)).stdout)["gangs"]
+        self.assertEqual(gang["reason"], "QuotaExceeded")
+        self.assertIn("it needs 4 nvidia.com/gpu", gang["message"])
+        gang, = json.loads(self.plan_on_the_machine(claiming(request, 4)).stdout)["gangs"]
+        self.assertEqual(len(gang["pods"][0]["devices"]), 4)
+
+    def test_quota_covers_all_devices_of_the_largest_node(self):
+        small = """---
+{apiVersion: v1, kind: Node, metadata: {name: small}, status: {allocatable: {cpu: 1}}}
+--- {apiVersion: resource.k8s.io/v1, kind: ResourceSlice, metadata: {name: small},
+     spec: {driver: gpu.nvidia.com, nodeName: small, devices: [{name: gpu-0}],
+            pool: {name: small, generation: 1, resourceSliceCount: 1}}}"""
+        done = self.plan_on_the_machine(
+            small + claiming({"exactly": {"allocationMode": "All", **CLASS}}, 1))
+        self.assertIn("it needs 4 nvidia.com/gpu", json.loads(done.stdout)["gangs"][0]["message"])
+
+    def test_an_extended_resource_is_reported(self):
+        done = self.plan_on_the_machine(
+            "--- {apiVersion: resource.k8s.io/v1, kind: DeviceClass, metadata: {name: plain},"
+            " spec: {extendedResourceName: nvidia.com/gpu}}")
+        self.assertIn("spec.extendedResourceName of DeviceClass plain is not honoured",
+                      json.loads(done.stdout)["warnings"][0])
+
     def test_the_manual_shows_the_examples_plan(self):
         lines = self.muster("plan", "-f", EXAMPLE).stdout.partition("\n\n")[0]
         self.assertIn("with gpu-0 gpu-2 nic-1", lines)

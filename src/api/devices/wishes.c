@@ -80,7 +80,15 @@ static struct device_configs read_configs(const struct reading *reading, const s
 static bool read_class(const struct reading *reading)
 {
     struct device_class *class = (struct device_class *)reading->record;
+    const char *extended = field_text(reading->fields, reading->spec, "extendedResourceName");
 
+    if (extended) {
+        store_remark(reading->store,
+                     arena_printf(reading->fields->scratch,
+                                  "spec.extendedResourceName of DeviceClass %s is not honoured: a "
+                                  "pod that asks for %.100s needs a device plugin, or a claim",
+                                  class->record.name, extended));
+    }
     class->selectors = read_selectors(reading, reading->spec);
     class->configs = read_configs(reading, reading->spec);
     return true;

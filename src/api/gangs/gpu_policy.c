@@ -35,7 +35,6 @@ int gpu_policy_load(struct store *store, const struct document *document, struct
         return error_set(err, "line %d: ClusterPolicy: " FIELD ": must be enabled or disabled",
                          document_line(document, value));
     store->all_gpu_jobs |= enabled;
-    if (!list_has(&store->remarks, remark))
-        list_add(&store->remarks, (void *)remark);
+    store_remark(store, remark);
     return 0;
 }
