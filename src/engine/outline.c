@@ -43,6 +43,7 @@ struct list outline_stand_ins(struct gang *gang, struct arena *arena)
                 .shape = set->shape,
                 .gang = gang,
                 .role = set->role,
+                .subgroup = set->subgroup,
                 .rank = {.leads = i == 0, .job_index = (int)i, .pod_index = index},
             };
             list.items[list.count++] = pods;

@@ -7,8 +7,8 @@ bool gang_rules_equal(const struct gang_rules *a, const struct gang_rules *b)
     return a->required == b->required && a->required_label == b->required_label &&
            a->preferred == b->preferred && a->patience == b->patience &&
            a->segment_size == b->segment_size && a->segment_level == b->segment_level &&
-           a->pin_level == b->pin_level && a->pin_domain == b->pin_domain &&
-           a->spread == b->spread && a->exclusive == b->exclusive;
+           a->segments_are_implied == b->segments_are_implied && a->pin_level == b->pin_level &&
+           a->pin_domain == b->pin_domain && a->spread == b->spread && a->exclusive == b->exclusive;
 }
 
 static bool roles_equal(const struct gang_facts *a, const struct gang_facts *b)
@@ -37,7 +37,8 @@ static bool manners_equal(const struct gang_manners *a, const struct gang_manner
 static bool sets_equal(const struct member_set *a, const struct member_set *b)
 {
     return a->role == b->role && a->shape == b->shape && a->count == b->count &&
-           a->least == b->least && labels_equal(&a->labels, &b->labels);
+           a->least == b->least && a->subgroup == b->subgroup &&
+           labels_equal(&a->labels, &b->labels);
 }
 
 static bool outlines_equal(const struct gang_outline *a, const struct gang_outline *b)

@@ -27,6 +27,8 @@ struct gang_rules {
     int64_t patience; /* How long after its creation the gang waits for `preferred`. */
     int segment_size; /* 0 for no segments. */
     const char *segment_level;
+    bool segments_are_implied; /* They follow from the job's make-up, and are no choice of its own.
+                                */
     const char *pin_level;
     const char *pin_domain;
     const char *spread;
@@ -50,6 +52,7 @@ struct member_set {
     struct labels labels;
     int count;
     int least; /* It may be admitted with as few as this; 0 if it needs all. One set at most. */
+    const char *subgroup; /* Interned, or NULL; as a pod's. */
 };
 
 /* What the gang's owner will create once the gang is let in. The engine goes by it while the gang

@@ -294,7 +294,7 @@ static bool drop_pin(struct gang_facts *facts)
 
 static bool drop_segments(struct gang_facts *facts)
 {
-    bool had = facts->rules.segment_size;
+    bool had = facts->rules.segment_size && !facts->rules.segments_are_implied;
 
     facts->rules.segment_size = 0;
     facts->rules.segment_level = NULL;

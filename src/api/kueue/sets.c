@@ -143,7 +143,14 @@ static struct member_set draw_set(const struct ticket *ticket, const struct tick
     const struct workload_set *original =
         workload && workload->cluster_queue ? workload_find_set(workload, set->name) : NULL;
     const struct pod_spec *spec = set->spec;
-    struct member_set members = {spec->role, set->shape, spec->labels, set->count, set->least};
+    struct member_set members = {
+        .role = spec->role,
+        .shape = set->shape,
+        .labels = spec->labels,
+        .count = set->count,
+        .least = set->least,
+        .subgroup = subgroup_of(ticket->group, spec),
+    };
 
     if (!original)
         return members;

@@ -61,6 +61,7 @@ void ticket_find_sets(struct ticket *ticket, const struct job_record *job, int m
 /* For tickets.c. Sets the outline and the picks in `facts`. */
 void ticket_draw(const struct ticket *ticket, struct gang_facts *facts, struct arena *arena);
 
-/* For tickets.c. Adds what Kueue's topology annotations ask for to `rules`. */
-void kueue_topology_apply(const struct group *group, const struct kueue_notes *notes,
+/* For tickets.c. Adds what Kueue's topology annotations ask for to `rules`, and to the
+ * group's subgroups. */
+void kueue_topology_apply(struct group *group, const struct kueue_notes *notes,
                           struct gang_rules *rules, struct findings *findings);

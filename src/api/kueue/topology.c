@@ -8,6 +8,7 @@
 #include "base/arena.h"
 #include "base/intern.h"
 #include "base/json.h"
+#include "base/text.h"
 
 #define SLICE_LEVEL KUEUE_PREFIX "podset-slice-required-topology"
 #define SLICE_SIZE KUEUE_PREFIX "podset-slice-size"
@@ -86,10 +87,61 @@ static void apply_slices(const struct group *group, struct slicing slicing,
     } else {
         rules->segment_level = level;
         rules->segment_size = slicing.size;
+        rules->segments_are_implied = true;
     }
 }
 
-void kueue_topology_apply(const struct group *group, const struct kueue_notes *notes,
+/* Returns the name of the pods that share a domain with this set's, or NULL if it asks for none. */
+static const char *company_of(const struct job_set *set, struct arena *arena)
+{
+    const struct note *company = notes_find(&set->spec.notes, NOTE_SET_GROUP);
+
+    if (!notes_find(&set->spec.notes, NOTE_REQUIRED_LABEL) || (!company && set->plan.count <= 1))
+        return NULL;
+    return company ? arena_printf(arena, "group %s", company->value) : set->plan.name;
+}
+
+static bool is_one_company(const struct job_record *job, struct arena *arena)
+{
+    const char *first = company_of(&job->sets[0], arena);
+
+    for (size_t i = 1; i < job->set_count; i++) {
+        if (text_compare(first, company_of(&job->sets[i], arena)) != 0)
+            return false;
+    }
+    return true;
+}
+
+/* Kueue requires a level of each pod set by itself, so each becomes a segment. Where segments are
+ * taken, or the label makes no level, the whole gang shares the label, which meets every set's. */
+static void require_of_each_set(struct group *group, struct gang_rules *rules, struct arena *arena)
+{
+    const struct job_record *job = kueue_job_of_group(group);
+    const char *level = level_of(group->store, rules->required_label, arena);
+
+    if (!job || job->set_count < 2 || !level || rules->segment_size || is_one_company(job, arena))
+        return;
+
+    struct subgroup_policy *policies = arena_alloc(arena, job->set_count, sizeof(*policies));
+
+    group->subgroups = (struct subgroups){policies, 0};
+    for (const struct job_set *set = job->sets; set < job->sets + job->set_count; set++) {
+        const char *company = company_of(set, arena);
+
+        if (company && set->spec.role) {
+            policies[group->subgroups.count++] = (struct subgroup_policy){
+                .name = arena_strdup(arena, company),
+                .role = intern(group->store->strings, arena, set->spec.role),
+            };
+        }
+    }
+    rules->required_label = NULL;
+    rules->segment_level = level;
+    rules->segment_size = 1;
+    rules->segments_are_implied = true;
+}
+
+void kueue_topology_apply(struct group *group, const struct kueue_notes *notes,
                           struct gang_rules *rules, struct findings *findings)
 {
     struct slicing slicing = {notes->slice_level, notes->slice_size};
@@ -100,6 +152,8 @@ void kueue_topology_apply(const struct group *group, const struct kueue_notes *n
         apply_slices(group, slicing, rules, findings);
     else if (slicing.size)
         findings_refuse(findings, SLICE_SIZE " needs " SLICE_LEVEL);
+    if (rules->required_label)
+        require_of_each_set(group, rules, findings->arena);
     if (!notes->preferred)
         return;
 

@@ -132,6 +132,7 @@ struct subgroups subgroups_apply(const struct store *store, const struct subgrou
         rules->segment_size = common_divisor(subgroups->items[i].size, rules->segment_size);
     }
     rules->segment_level = intern(store->strings, findings->arena, level);
+    rules->segments_are_implied = true;
     return (struct subgroups){kept, count};
 }
 
@@ -140,6 +141,11 @@ struct subgroups subgroups_apply(const struct store *store, const struct subgrou
 static bool write_subgroup(struct buffer *out, const struct subgroup_policy *policy,
                            const struct pod_spec *spec)
 {
+    if (policy->role && policy->size == 0) {
+        buffer_clear(out);
+        buffer_add(out, policy->name);
+        return spec->role == policy->role;
+    }
     if (policy->role) {
         buffer_printf(out, "/%d", spec->rank.pod_index / policy->size);
         return spec->role == policy->role;

@@ -1,4 +1,4 @@
-/* A PodGroup's subgroups and a Job's partitions: pods that start together, and stay in one domain.
+/* A PodGroup's subgroups, a Job's partitions and Kueue's pod sets: pods that stay in one domain.
  * The engine knows each as a segment. */
 #pragma once
 
@@ -12,7 +12,8 @@ struct reading;
 struct store;
 
 /* The pods that it selects form a subgroup for each set of values of its keys; or, if it has a
- * role, those of that role form one for each `size` indexes. Strings but `name` are interned. */
+ * role, those of that role form one for each `size` indexes. With a role and no `size`, they all
+ * join the subgroup `name`. Strings but `name` are interned. */
 struct subgroup_policy {
     const char *name;
     const char *role;

@@ -58,6 +58,14 @@ int filters_limit(const struct problem *problem, int member, int position)
     return (int)most;
 }
 
+void filters_ready(const struct problem *problem)
+{
+    for (int i = 0; i < problem->filter_count; i++) {
+        if (problem->filters[i]->type->ready)
+            problem->filters[i]->type->ready(problem->filters[i]);
+    }
+}
+
 int filters_allow(const struct problem *problem, int member, int position)
 {
     int64_t most = SLOTS_MAX;

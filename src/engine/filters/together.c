@@ -22,6 +22,7 @@ struct together {
     int whole_count;
     struct bond *segments;
     int segment_count;
+    int *promised; /* By domain: the units of the segments that have begun there. */
 };
 
 bool together_at_level(const struct topology *topology, int level, int a, int b)
@@ -50,11 +51,13 @@ static void tie_member(struct together *together, const struct member *member, i
 /* The search keeps counted pods inside the fences by itself, as long as it chooses the domain. */
 static bool needs_fences(const struct request *request)
 {
-    const struct pod *first = request->members[0].pod;
-    const struct pod *last = request->members[request->member_count - 1].pod;
+    const struct shape *first = request->members[0].pod->facts.shape;
 
-    return request->anchor_count ||
-           !first->facts.shape->accelerator != !last->facts.shape->accelerator;
+    for (int i = 1; i < request->member_count; i++) {
+        if (!first->accelerator != !request->members[i].pod->facts.shape->accelerator)
+            return true;
+    }
+    return request->anchor_count > 0;
 }
 
 static void add_segments(struct together *together, struct problem *problem)
@@ -128,7 +131,7 @@ static bool admits(const struct bond *bond, int position)
     return group >= 0 && (bond->placed == 0 || bond->group == group);
 }
 
-static int allow(const struct filter *filter, int member, int position)
+static int limit(const struct filter *filter, int member, int position)
 {
     const struct together *together = (const struct together *)filter;
     const struct bond *segment = segment_of(together, member);
@@ -140,26 +143,65 @@ static int allow(const struct filter *filter, int member, int position)
     return !segment || admits(segment, position) ? SLOTS_MAX : 0;
 }
 
-static void count_pods(struct filter *filter, int member, int position, int count)
+/* Sets the units of each segment, which are not known until the sets have been formed. */
+static void weigh(struct filter *filter)
 {
-    tie_member((struct together *)filter, &filter->problem->request->members[member], position,
-               count);
-}
+    struct together *together = (struct together *)filter;
+    const struct problem *problem = filter->problem;
 
-/* Returns how many segments take as many units as `segment` does, or more, and sets its `units`. */
-static int count_segments_like(const struct together *together, const struct bond *segment)
-{
-    const struct problem *problem = together->filter.problem;
-    int count = 0;
-
-    for (int i = 0; i < together->segment_count; i++)
-        together->segments[i].units = 0;
+    if (!together->segments)
+        return;
     for (int i = 0; i < problem->set_count; i++) {
         struct bond *bond = segment_of(together, problem->sets[i].members[0]);
 
         if (bond)
             bond->units += problem->sets[i].units * problem->sets[i].count;
     }
+    together->promised =
+        arena_alloc(problem->arena,
+                    problem->topology->levels[problem->request->layout.segment_level].domain_count,
+                    sizeof(int));
+}
+
+static int segment_domain(const struct problem *problem, int position)
+{
+    return problem->topology->levels[problem->request->layout.segment_level].domain_at[position];
+}
+
+/* A segment that began where it cannot end would be tried on every subset of the nodes there. */
+static int allow(const struct filter *filter, int member, int position)
+{
+    const struct together *together = (const struct together *)filter;
+    const struct problem *problem = filter->problem;
+    const struct bond *segment = segment_of(together, member);
+
+    if (segment && segment->placed == 0) {
+        int domain = segment_domain(problem, position);
+        int slots = problem->room->slots[problem->request->layout.segment_level][domain];
+
+        if (slots - together->promised[domain] < segment->units)
+            return 0;
+    }
+    return limit(filter, member, position);
+}
+
+static void count_pods(struct filter *filter, int member, int position, int count)
+{
+    struct together *together = (struct together *)filter;
+    const struct bond *segment = segment_of(together, member);
+
+    if (segment && (segment->placed == 0 || segment->placed + count == 0)) {
+        together->promised[segment_domain(filter->problem, position)] +=
+            count > 0 ? segment->units : -segment->units;
+    }
+    tie_member(together, &filter->problem->request->members[member], position, count);
+}
+
+/* Returns how many segments take as many units as `segment` does, or more. */
+static int count_segments_like(const struct together *together, const struct bond *segment)
+{
+    int count = 0;
+
     for (int i = 0; i < together->segment_count; i++)
         count += together->segments[i].units >= segment->units;
     return count;
@@ -203,21 +245,27 @@ static bool has_room(const struct filter *filter, int member, int count, struct 
 
 static void describe(const struct filter *filter, struct buffer *out)
 {
-    const struct layout *layout = &filter->problem->request->layout;
+    const struct request *request = filter->problem->request;
+    const struct layout *layout = &request->layout;
 
     if (layout->fence_label)
         buffer_printf(out, "one value of the node label %s", layout->fence_label);
-    if (layout->segment_level != NO_LEVEL) {
-        buffer_printf(out, "%ssegments of %d in one %s each", layout->fence_label ? " and " : "",
-                      layout->segment_size,
-                      filter->problem->topology->levels[layout->segment_level].name);
-    }
+    if (layout->segment_level == NO_LEVEL)
+        return;
+    buffer_add(out, layout->fence_label ? " and " : "");
+    if (request->members[0].pod->facts.subgroup)
+        buffer_add(out, "its sets of pods");
+    else
+        buffer_printf(out, "segments of %d", layout->segment_size);
+    buffer_printf(out, " in one %s each",
+                  filter->problem->topology->levels[layout->segment_level].name);
 }
 
 const struct filter_type together_filter = {
     .open = open_filter,
     .alike = alike,
-    .limit = allow,
+    .ready = weigh,
+    .limit = limit,
     .allow = allow,
     .count = count_pods,
     .has_room = has_room,

@@ -47,6 +47,7 @@ static void form_sets(struct problem *problem)
                 .shape = shape,
                 .members = &numbers[member],
                 .stage = filters_stage(problem, member),
+                .in_subgroup = request->members[member].pod->facts.subgroup != NULL,
                 .counted = shape->accelerator || !by_accelerators,
             };
         }
@@ -60,7 +61,13 @@ static void form_sets(struct problem *problem)
         set_of[member]->members[set_of[member]->count++] = member;
 }
 
-/* Large pods go first, since they have the fewest choices; equal ones go by rank. */
+static int size_as_subgroup(const struct pod_set *set)
+{
+    return set->in_subgroup ? set->count : 0;
+}
+
+/* Large pods and then large subgroups go first, since they have the fewest choices. Equal ones go
+ * by rank. */
 static int compare_sets(const void *first, const void *second)
 {
     const struct pod_set *a = first;
@@ -70,6 +77,8 @@ static int compare_sets(const void *first, const void *second)
         return compare64(a->stage, b->stage);
     if (a->units != b->units)
         return compare64(b->units, a->units);
+    if (size_as_subgroup(a) != size_as_subgroup(b))
+        return compare64(size_as_subgroup(b), size_as_subgroup(a));
     return compare64(a->members[0], b->members[0]);
 }
 
@@ -137,6 +146,7 @@ void problem_open(struct problem *problem, struct searcher *searcher, const stru
     unit_choose(problem);
     qsort(problem->sets, problem->set_count, sizeof(*problem->sets), compare_sets);
     add_posts(problem);
+    filters_ready(problem);
 }
 
 void problem_close(struct problem *problem)

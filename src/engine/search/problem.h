@@ -25,6 +25,7 @@ struct pod_set {
     const struct shape *shape;
     int *members; /* Indexes into the request's, in rank order. */
     int count;
+    bool in_subgroup;
     int stage;    /* Sets that others must be beside have a lower one, and are placed first. */
     bool counted; /* Its crossings count: it uses accelerators, or no member does. */
     int units;    /* How many of the problem's units one of its pods takes at least. */
