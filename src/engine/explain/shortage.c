@@ -144,8 +144,12 @@ static struct asker asker_of(const struct survey *survey)
 {
     const struct request *request = &survey->demand->request;
 
-    return (struct asker){request->gang, request->layout.exclusive, request->access,
-                          request->layout.nearness};
+    return (struct asker){
+        .gang = request->gang,
+        .exclusive = request->layout.exclusive,
+        .access = request->access,
+        .nearness = request->layout.nearness,
+    };
 }
 
 static int slots_at(const struct survey *survey, const struct shape *shape, int position)

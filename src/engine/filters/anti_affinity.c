@@ -50,6 +50,29 @@ static struct rule *add_rule(struct problem *problem, struct rule *next, const s
     return rule;
 }
 
+/* Counts a held pod. The first in a domain makes that domain's nodes exceptions. */
+static void count_held(struct problem *problem, struct tally *tally, int position)
+{
+    if (tally_at(tally, position) == 0) {
+        int at = position;
+
+        do {
+            list_add(&problem->exceptions, problem->topology->nodes[at]);
+            at = tally->grouping->next_at[at];
+        } while (at != position);
+    }
+    tally_add(tally, position, 1);
+}
+
+static void count_matched(struct problem *problem, struct rule *rule)
+{
+    size_t cursor = 0;
+    int position;
+
+    while (tally_next_hold(problem, rule->matched.term, &cursor, &position))
+        count_held(problem, &rule->matched, position);
+}
+
 static void count_owners(struct problem *problem, struct rule *rules)
 {
     const struct ledger *ledger = problem->ledger;
@@ -61,7 +84,7 @@ static void count_owners(struct problem *problem, struct rule *rules)
             int position = topology_position(problem->topology, hold->node->id);
 
             if (rule->owners.owner == hold->shape && position >= 0) {
-                tally_add(&rule->owners, position, 1);
+                count_held(problem, &rule->owners, position);
                 rule->example = hold->pod;
             }
         }
@@ -92,7 +115,7 @@ static struct filter *open_filter(struct problem *problem)
 
         for (size_t j = 0; j < shape->anti_affinity.count; j++) {
             rules = add_rule(problem, rules, shape, &shape->anti_affinity.items[j]);
-            tally_count_holds(&rules->matched, problem);
+            count_matched(problem, rules);
         }
     }
     list_free(&own);
@@ -101,8 +124,10 @@ static struct filter *open_filter(struct problem *problem)
     if (any_held)
         count_owners(problem, rules);
 
-    struct anti_affinity made = {.filter = {.narrows = true, .particular = true}, .rules = rules};
+    struct anti_affinity made = {.filter = {.particular = true}, .rules = rules};
 
+    for (const struct rule *rule = rules; rule; rule = rule->next)
+        made.filter.narrows |= rule->matched.grouping->has_gaps;
     return arena_copy(problem->arena, &made, 1, sizeof(made));
 }
 
@@ -118,6 +143,15 @@ static bool alike(const struct filter *filter, int a, int b)
             return false;
     }
     return true;
+}
+
+static int usual_limit(const struct filter *filter, int member)
+{
+    for (const struct rule *rule = rules_of(filter); rule; rule = rule->next) {
+        if (rule->matched.matches[member] && tally_is_of(&rule->matched, filter->problem, member))
+            return 1;
+    }
+    return SLOTS_MAX;
 }
 
 static int allow(const struct filter *filter, int member, int position)
@@ -194,6 +228,7 @@ const struct filter_type anti_affinity_filter = {
     .open = open_filter,
     .alike = alike,
     .limit = allow,
+    .usual_limit = usual_limit,
     .allow = allow,
     .count = count_pods,
     .has_room = has_room,

@@ -58,6 +58,17 @@ int filters_limit(const struct problem *problem, int member, int position)
     return (int)most;
 }
 
+int filters_usual_limit(const struct problem *problem, int member)
+{
+    int64_t most = SLOTS_MAX;
+
+    for (int i = 0; i < problem->filter_count; i++) {
+        if (problem->filters[i]->type->usual_limit)
+            most = min64(most, problem->filters[i]->type->usual_limit(problem->filters[i], member));
+    }
+    return (int)most;
+}
+
 void filters_ready(const struct problem *problem)
 {
     for (int i = 0; i < problem->filter_count; i++) {

@@ -35,6 +35,9 @@ struct filter_type {
     int (*stage)(const struct filter *filter, int member);
     /* Returns the most pods like `member` that could ever go on a node, before any is placed. */
     int (*limit)(const struct filter *filter, int member, int position);
+    /* Returns the `limit` on all nodes but the problem's `exceptions`, unless the filter `narrows`.
+     */
+    int (*usual_limit)(const struct filter *filter, int member);
     /* Is told that the problem has its sets and its room. */
     void (*ready)(struct filter *filter);
     /* Returns how many more may go there now. */
@@ -64,10 +67,11 @@ extern const struct filter_type volume_filter;
 /* Opens every filter that has a say in the problem. */
 void filters_open(struct problem *problem);
 
-/* The next nine ask the hook of their name of all open filters, and combine the answers. */
+/* The next ten ask the hook of their name of all open filters, and combine the answers. */
 bool filters_alike(const struct problem *problem, int a, int b);
 int filters_stage(const struct problem *problem, int member);
 int filters_limit(const struct problem *problem, int member, int position);
+int filters_usual_limit(const struct problem *problem, int member);
 void filters_ready(const struct problem *problem);
 int filters_allow(const struct problem *problem, int member, int position);
 void filters_count(const struct problem *problem, int member, int position, int count);

@@ -47,12 +47,20 @@ struct grouping *grouping_by_label(struct groupings *groupings, struct cluster *
     if (grouping)
         return grouping;
     grouping = add(groupings, key, topology->node_count);
+    grouping->next_at = arena_alloc(grouping->arena, topology->node_count, sizeof(int));
     for (int position = 0; position < topology->node_count; position++) {
         const char *value = labels_find(&topology->nodes[position]->facts.labels, key);
         const int *known = value ? map_get(&numbers, value) : NULL;
 
         grouping->group_at[position] = known ? *known : -1;
-        if (value && !known) {
+        grouping->next_at[position] = position;
+        grouping->has_gaps |= !value;
+        if (known) {
+            int *after_first = &grouping->next_at[known - grouping->group_at];
+
+            grouping->next_at[position] = *after_first;
+            *after_first = position;
+        } else if (value) {
             grouping->group_at[position] = grouping->count++;
             map_put(&numbers, value, &grouping->group_at[position]);
         }

@@ -2,6 +2,7 @@
  * filter can keep its counts in a plain array. */
 #pragma once
 
+#include <stdbool.h>
 #include <stdint.h>
 
 #include "base/map.h"
@@ -19,6 +20,8 @@ struct grouping {
     struct arena *arena;
     int *group_at; /* By position; -1 for a node that lacks the label. */
     int count;
+    int *next_at;  /* By position: the nodes of each label's group make a ring. */
+    bool has_gaps; /* Some node lacks the label. */
 
     /* What grouping_sum() found. */
     int *sums;     /* By group. */

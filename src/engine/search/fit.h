@@ -19,6 +19,7 @@ struct asker {
     bool exclusive;
     struct access access;
     struct nearness nearness;
+    int most; /* For a room: no node offers more slots than this, unless it is 0. */
 };
 
 /* Returns how many pods of the shape the node's free resources hold, up to SLOTS_MAX. */

@@ -44,8 +44,7 @@ static bool is_surplus_leaf(const struct tree *tree, struct likes *likes, int po
 {
     const struct problem *problem = tree->problem;
     int level = problem->topology->node_level;
-    struct offer offer = {problem->room->slots[level][position],
-                          problem->room->spare[level][position], problem->room->appeal[position]};
+    struct offer offer = room_offer(problem->room, position);
     bool fills_nodes = tree->stride == 1 && problem->request->layout.spread_level == NO_LEVEL;
     size_t i = 0;
 

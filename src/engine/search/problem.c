@@ -153,6 +153,8 @@ void problem_close(struct problem *problem)
 {
     for (int i = 0; i < problem->post_count; i++)
         problem_use(problem, problem->posts[i], -1);
+    unit_restore_room(problem);
+    list_free(&problem->exceptions);
     arena_reset(problem->arena);
 }
 

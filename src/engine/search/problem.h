@@ -60,7 +60,11 @@ struct problem {
     /* The counted pods, relaxed to `units` pods of one shape: wherever they fit, the units do. */
     const struct shape *unit;
     int units;
-    const struct room *room;
+    struct room *room;
+    /* Nodes that a filter treats unlike the rest; one may be there twice. A room from the cache is
+     * changed there for the search, and `displaced` is what each offered before. */
+    struct list exceptions;
+    struct offer *displaced;
 
     int **use;  /* By level and domain: the counted pods there, with anchors and haunts. */
     int *posts; /* The positions of the anchors and haunts that `use` counts. */

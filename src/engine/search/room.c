@@ -87,6 +87,14 @@ void room_set(struct room *room, int position, struct offer offer)
     }
 }
 
+struct offer room_offer(const struct room *room, int position)
+{
+    int level = room->topology->node_level;
+
+    return (struct offer){room->slots[level][position], room->spare[level][position],
+                          room->appeal[position]};
+}
+
 int room_next(const struct room *room, int bucket, int from)
 {
     const uint64_t *words = room->buckets[bucket];
@@ -122,6 +130,8 @@ static void refresh(const struct cached_room *cached, const struct ledger *ledge
 
     struct offer offer = {.slots = fit_slots(ledger, cached->shape, node, cached->asker)};
 
+    if (cached->asker.most)
+        offer.slots = (int)min64(offer.slots, cached->asker.most);
     if (offer.slots) {
         offer.spare = ledger_free(ledger, node, main_resource);
         offer.appeal = node_appeal(node, cached->shape->rules);
@@ -141,9 +151,10 @@ static struct cached_room *build(struct ledger *ledger, const struct shape *shap
     *cached = (struct cached_room){
         .room = room_create(arena, topology),
         .shape = shape,
-        .asker = {.exclusive = asker.exclusive, .access = asker.access, .nearness = asker.nearness},
+        .asker = asker,
         .seen = ledger->touched.clock,
     };
+    cached->asker.gang = NULL;
     sharing_lend(&shape->sharing, arena);
     for (int position = 0; left && position < topology->node_count; position++) {
         if (left[topology->ids[position]] >= main.value) /* Most nodes of a busy fleet end here. */
@@ -171,7 +182,7 @@ static bool ask_alike(const struct asker *a, const struct asker *b)
 {
     return a->exclusive == b->exclusive && a->access.heeds_bookings == b->access.heeds_bookings &&
            a->access.barred == b->access.barred && a->access.confined == b->access.confined &&
-           nearness_equal(&a->nearness, &b->nearness);
+           a->most == b->most && nearness_equal(&a->nearness, &b->nearness);
 }
 
 static void evict(struct rooms *rooms, struct cached_room *cached)
@@ -181,8 +192,8 @@ static void evict(struct rooms *rooms, struct cached_room *cached)
 }
 
 /* The list runs from the room that was least recently used to the one that was most. */
-const struct room *rooms_get(struct rooms *rooms, struct ledger *ledger, const struct shape *shape,
-                             struct asker asker)
+struct room *rooms_get(struct rooms *rooms, struct ledger *ledger, const struct shape *shape,
+                       struct asker asker)
 {
     struct list *list = &rooms->cached;
 

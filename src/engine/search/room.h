@@ -45,6 +45,9 @@ struct room *room_create(struct arena *arena, const struct topology *topology);
 /* Replaces what the node at `position` offers. */
 void room_set(struct room *room, int position, struct offer offer);
 
+/* Returns what the node at `position` offers. */
+struct offer room_offer(const struct room *room, int position);
+
 /* Returns the bucket of nodes that have `spare`. */
 int room_bucket(int64_t spare);
 
@@ -54,9 +57,10 @@ int room_next(const struct room *room, int bucket, int from);
 /* Returns the request that tightness is measured in: the accelerator, else CPU, else the first. */
 struct amount room_main_request(const struct shape *shape);
 
-/* Returns the shape's room for a gang that holds nothing. It lasts until the next call. */
-const struct room *rooms_get(struct rooms *rooms, struct ledger *ledger, const struct shape *shape,
-                             struct asker asker);
+/* Returns the shape's room for a gang that holds nothing. It lasts until the next call, by which
+ * any change to it must have been taken back. */
+struct room *rooms_get(struct rooms *rooms, struct ledger *ledger, const struct shape *shape,
+                       struct asker asker);
 
 /* Frees the rooms of shapes that nothing else has any more, but for the few that were used last. */
 void rooms_trim(struct rooms *rooms);

@@ -182,30 +182,80 @@ static int allowed_units(const struct problem *problem, int position, int wanted
     return (int)min64(units, wanted);
 }
 
-static const struct room *own_room(struct problem *problem, const struct pod_set *lead)
+/* As allowed_units(), for a node that is no exception. Returns 0 if there is no limit. */
+static int usual_units(const struct problem *problem)
 {
-    struct room *room = room_create(problem->arena, problem->topology);
+    int64_t units = 0;
+
+    for (int i = 0; i < problem->set_count; i++) {
+        const struct pod_set *set = &problem->sets[i];
+
+        units += (int64_t)set->units * filters_usual_limit(problem, set->members[0]);
+    }
+    return units < SLOTS_MAX ? (int)units : 0;
+}
+
+static struct offer own_offer(const struct problem *problem, const struct pod_set *lead,
+                              int position)
+{
+    const struct node *node = problem->topology->nodes[position];
+    int slots = fit_resources(problem->ledger, problem->unit, node);
+
+    if (slots > 0)
+        slots =
+            (int)min64(slots, fit_neighbours(problem->ledger, problem->unit, node, problem->asker));
+    slots = allowed_units(problem, position, slots);
+    if (slots == 0)
+        return (struct offer){0};
+    return (struct offer){
+        .slots = slots,
+        .spare = ledger_free(problem->ledger, node, room_main_request(problem->unit).resource),
+        .appeal = node_appeal(node, lead->shape->rules) +
+                  filters_appeal(problem, lead->members[0], position),
+    };
+}
+
+static void make_own_room(struct problem *problem, const struct pod_set *lead)
+{
     struct amount main = room_main_request(problem->unit);
     const int64_t *left = ledger_column(problem->ledger, main.resource);
 
+    problem->room = room_create(problem->arena, problem->topology);
     for (int position = 0; left && position < problem->topology->node_count; position++) {
-        const struct node *node = problem->topology->nodes[position];
-        struct offer offer = {.spare = left[problem->topology->ids[position]]};
-
-        if (offer.spare < main.value)
-            continue;
-        offer.slots =
-            (int)min64(fit_resources(problem->ledger, problem->unit, node),
-                       fit_neighbours(problem->ledger, problem->unit, node, problem->asker));
-        offer.slots = allowed_units(problem, position, offer.slots);
-        if (offer.slots == 0)
-            continue;
-        offer.appeal = node_appeal(node, lead->shape->rules) +
-                       filters_appeal(problem, lead->members[0], position);
-        room_set(room, position, offer);
+        if (left[problem->topology->ids[position]] >= main.value)
+            room_set(problem->room, position, own_offer(problem, lead, position));
     }
     problem->steps += problem->topology->node_count;
-    return room;
+}
+
+static int position_of_exception(const struct problem *problem, size_t index)
+{
+    const struct node *node = problem->exceptions.items[index];
+
+    return topology_position(problem->topology, node->id);
+}
+
+static void borrow_room(struct problem *problem, const struct pod_set *lead)
+{
+    struct asker asker = problem->asker;
+    size_t count = problem->exceptions.count;
+
+    asker.most = usual_units(problem);
+    problem->room = rooms_get(&problem->searcher->rooms, problem->ledger, problem->unit, asker);
+    problem->displaced = arena_alloc(problem->arena, count, sizeof(*problem->displaced));
+    for (size_t i = 0; i < count; i++) {
+        int position = position_of_exception(problem, i);
+
+        problem->displaced[i] = room_offer(problem->room, position);
+        room_set(problem->room, position, own_offer(problem, lead, position));
+    }
+    problem->steps += (int64_t)count;
+}
+
+void unit_restore_room(struct problem *problem)
+{
+    for (size_t i = problem->exceptions.count; problem->displaced && i > 0; i--)
+        room_set(problem->room, position_of_exception(problem, i - 1), problem->displaced[i - 1]);
 }
 
 void unit_choose(struct problem *problem)
@@ -220,10 +270,8 @@ void unit_choose(struct problem *problem)
     else
         problem->unit = make_unit(problem, lead->shape, same);
     count_units(problem);
-    if (!same.rules || heeds_anchors || filters_narrow(problem)) {
-        problem->room = own_room(problem, lead);
-        return;
-    }
-    problem->room =
-        rooms_get(&problem->searcher->rooms, problem->ledger, problem->unit, problem->asker);
+    if (!same.rules || heeds_anchors || filters_narrow(problem))
+        make_own_room(problem, lead);
+    else
+        borrow_room(problem, lead);
 }

@@ -7,3 +7,6 @@ struct problem;
 
 /* Sets the problem's `unit`, `units` and `room`, and each set's `units`. */
 void unit_choose(struct problem *problem);
+
+/* Takes back what unit_choose() changed in a room of the cache. */
+void unit_restore_room(struct problem *problem);
