@@ -16,6 +16,7 @@
 #include "base/timestamp.h"
 #include "cli/commands.h"
 #include "cli/interrupt.h"
+#include "cli/logging.h"
 #include "cli/version.h"
 #include "cli/world/remote.h"
 #include "kube/backoff.h"
@@ -46,24 +47,9 @@ struct agent {
     char *logged_faults;
 };
 
-static int64_t log_time(void *context)
-{
-    struct io *io = context;
-
-    return io->wall(io);
-}
-
-static void log_emit(void *context, const char *line)
-{
-    (void)context;
-    (void)fputs(line, stderr);
-}
-
 static int prepare(struct agent *agent, const struct arguments *arguments, struct error *err)
 {
-    int format = argument_choice(arguments, "log-format", err);
-
-    if (format < 0)
+    if (argument_choice(arguments, "log-format", err) < 0)
         return -1;
     if (duration_parse(argument_value(arguments, "interval", "5m"), &agent->interval, err) < 0)
         return error_wrap(err, "--interval");
@@ -77,9 +63,7 @@ static int prepare(struct agent *agent, const struct arguments *arguments, struc
     agent->remote = remote_open(arguments, err);
     if (!agent->remote)
         return -1;
-    agent->log = (struct log){LOG_INFO, format ? LOG_JSON : LOG_TEXT, log_time, log_emit,
-                              remote_io(agent->remote)};
-    return 0;
+    return logging_open(&agent->log, arguments, remote_io(agent->remote), err);
 }
 
 static int look(struct agent *agent, struct error *err)

@@ -1,7 +1,6 @@
 /* muster run: reads the flags, and wires a replica to the real world. */
 #include <inttypes.h>
 #include <limits.h>
-#include <stdio.h>
 #include <string.h>
 #include <unistd.h>
 
@@ -12,6 +11,7 @@
 #include "base/log.h"
 #include "cli/commands.h"
 #include "cli/embedded.h"
+#include "cli/logging.h"
 #include "cli/version.h"
 #include "kube/kubeconfig.h"
 #include "kube/system_io.h"
@@ -57,30 +57,13 @@ struct run {
     struct live_options options;
 };
 
-static int64_t log_time(void *context)
-{
-    struct io *io = context;
-
-    return io->wall(io);
-}
-
-static void log_emit(void *context, const char *line)
-{
-    (void)context;
-    (void)fputs(line, stderr);
-}
-
 static int read_log_flags(struct run *run, const struct arguments *arguments, struct error *err)
 {
     static const char *const levels[] = {"debug", "info", "warning", "error"};
-    const char *format = argument_value(arguments, "log-format", "text");
     const char *level = argument_value(arguments, "log-level", "info");
 
-    run->log = (struct log){.now = log_time, .emit = log_emit, .context = run->io};
-    if (strcmp(format, "json") == 0)
-        run->log.format = LOG_JSON;
-    else if (strcmp(format, "text") != 0)
-        return error_set(err, "--log-format: \"%s\" is not text or json", format);
+    if (logging_open(&run->log, arguments, run->io, err) < 0)
+        return -1;
     for (size_t i = 0; i < ARRAY_LEN(levels); i++) {
         run->log.least = (enum log_level)i;
         if (strcmp(level, levels[i]) == 0)
