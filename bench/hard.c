@@ -179,7 +179,7 @@ int main(int argc, char **argv)
 
         printf("%-22s %10.1f %10.1f %8.1f %10.1f\n", trials[i].name, usual * 1e3, large * 1e3,
                large / usual, longest * 1e3);
-        fflush(stdout);
+        (void)fflush(stdout);
     }
     if (is_wanted("victims", wanted))
         measure_victims();

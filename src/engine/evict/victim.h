@@ -59,7 +59,7 @@ struct loss loss_add(struct loss a, struct loss b);
 int loss_compare(struct loss a, struct loss b);
 
 /* Orders two victims by their loss, and then the younger first. A list_order. */
-int victim_compare(const void *a, const void *b);
+int victim_compare(const void *first, const void *second);
 
 /* Adds the gang as a whole to `victims`, and with `in_part` its surplus; unless it cannot be
  * evicted as it stands. `issuer` is the reminder of whoever asks. */

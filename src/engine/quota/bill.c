@@ -89,6 +89,7 @@ static struct lack check(const struct engine *engine, struct charge charge, bool
 {
     struct lack lack = {.charge = charge, .must_own = must_own, .heeds_bookings = heeds_bookings};
     const struct purse *purse = charge.purse;
+    bool is_above_share = must_own && borrows(charge);
 
     for (int64_t rise = charge.amount; purse && rise > 0 && !lack.kind; purse = purse->parent) {
         int64_t load = add_saturating(purse->load, heeds_bookings ? purse->booked : 0);
@@ -102,7 +103,7 @@ static struct lack check(const struct engine *engine, struct charge charge, bool
         }
         rise = purse_passes_on(purse, load, rise);
     }
-    if (!lack.kind && must_own && borrows(charge)) {
+    if (!lack.kind && is_above_share) {
         lack.kind = LACK_SHARE;
         lack.short_purse = charge.purse;
     }
