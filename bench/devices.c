@@ -19,6 +19,7 @@
 enum {
     NODES = 5000,
     GANGS = 2000,
+    RATIO_BAR = 3,
 };
 
 struct variant {
@@ -120,7 +121,8 @@ static struct result measure(const struct variant *variant, bool plugin)
     return result;
 }
 
-static void print_row(const struct variant *variant)
+/* Returns the ratio. */
+static double print_row(const struct variant *variant)
 {
     struct result counted = measure(variant, true);
     struct result claimed = measure(variant, false);
@@ -128,6 +130,7 @@ static void print_row(const struct variant *variant)
     printf("%-20s %8zu %10.1f %8zu %10.1f %8.2f\n", variant->name, counted.placed,
            counted.seconds * 1e3, claimed.placed, claimed.seconds * 1e3,
            claimed.seconds / counted.seconds);
+    return claimed.seconds / counted.seconds;
 }
 
 int main(void)
@@ -138,12 +141,16 @@ int main(void)
         {"pairs", "aabbccdd", false},
         {"one group, 8 NICs", "aaaaaaaa", true},
     };
+    int status = EXIT_SUCCESS;
 
     printf("A round of %d gangs on %d nodes of 8 GPUs, counted and as DRA devices (CPU ms).\n\n",
            GANGS, NODES);
     printf("%-20s %8s %10s %8s %10s %8s\n", "NVLink", "placed", "counted", "placed", "DRA",
            "ratio");
-    for (size_t i = 0; i < ARRAY_LEN(variants); i++)
-        print_row(&variants[i]);
-    return EXIT_SUCCESS;
+    for (size_t i = 0; i < ARRAY_LEN(variants); i++) {
+        /* The counted round has no NICs to place, so that row has no bar. */
+        if (print_row(&variants[i]) > RATIO_BAR && !variants[i].nics)
+            status = EXIT_FAILURE;
+    }
+    return status;
 }

@@ -12,6 +12,7 @@
 enum {
     NODES = 5000,
     GROWTH = 10,
+    VICTIMS_BAR = 10,
 };
 
 struct trial {
@@ -144,7 +145,8 @@ static double measure(const struct trial *trial, int scale, double *longest)
     return cost;
 }
 
-static void measure_victims(void)
+/* Returns whether the choice is within its bar. */
+static bool measure_victims(void)
 {
     struct fleet *fleet = full_fleet(NODES);
     double first = timed_round(fleet, NULL);
@@ -156,6 +158,7 @@ static void measure_victims(void)
     printf("\nVictims for 512 GPUs on %d full nodes: %.1f ms, %.1f times the first round.\n", NODES,
            hunt * 1e3, hunt / first);
     fleet_destroy(fleet);
+    return hunt <= VICTIMS_BAR * first;
 }
 
 static bool is_wanted(const char *name, const char *wanted)
@@ -181,7 +184,5 @@ int main(int argc, char **argv)
                large / usual, longest * 1e3);
         (void)fflush(stdout);
     }
-    if (is_wanted("victims", wanted))
-        measure_victims();
-    return EXIT_SUCCESS;
+    return !is_wanted("victims", wanted) || measure_victims() ? EXIT_SUCCESS : EXIT_FAILURE;
 }

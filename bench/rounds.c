@@ -1,4 +1,6 @@
-/* What a round costs on a large fleet. Every figure is a ratio of CPU times from this one run. */
+/* What a round costs on a large fleet. Every figure is a ratio of CPU times from this one run.
+ * Fails if one misses its bar. */
+#include <math.h>
 #include <stdio.h>
 #include <stdlib.h>
 
@@ -11,6 +13,9 @@ enum {
     FLEET_NODES = 50000,
     NODES_PER_WAITING_GANG = 5,
     ENDINGS = 500,
+    REPEATS = 3,
+    GROWTH_BAR = 30,
+    CHEAPER_BAR = 100,
 };
 
 /* Every node runs one pod, which takes all of it. The waiting gangs have `shapes` CPU requests. */
@@ -49,17 +54,26 @@ static double round_after_an_ending(struct fleet *fleet, int node_count)
     return total / ENDINGS;
 }
 
-/* Prints one row, and returns the first round's cost. */
-static double measure(int node_count, int shapes)
-{
-    struct fleet *fleet = full_fleet(node_count, shapes);
-    double first = timed_round(fleet, NULL);
-    double later = round_after_an_ending(fleet, node_count);
+struct costs {
+    double first;
+    double later;
+};
 
+/* Prints one row, of the least costs among a few fleets, and returns them. */
+static struct costs measure(int node_count, int shapes)
+{
+    struct costs least = {INFINITY, INFINITY};
+
+    for (int i = 0; i < REPEATS; i++) {
+        struct fleet *fleet = full_fleet(node_count, shapes);
+
+        least.first = fmin(least.first, timed_round(fleet, NULL));
+        least.later = fmin(least.later, round_after_an_ending(fleet, node_count));
+        fleet_destroy(fleet);
+    }
     printf("%6d %8d %9d %12.1f %12.3f %9s%.0f\n", node_count, node_count / NODES_PER_WAITING_GANG,
-           shapes, first * 1e3, later * 1e3, "1/", first / later);
-    fleet_destroy(fleet);
-    return first;
+           shapes, least.first * 1e3, least.later * 1e3, "1/", least.first / least.later);
+    return least;
 }
 
 int main(void)
@@ -68,11 +82,14 @@ int main(void)
     printf("%6s %8s %9s %12s %12s %12s\n", "nodes", "waiting", "requests", "first", "after",
            "ratio");
 
-    double small = measure(FLEET_NODES / 10, 1);
-    double large = measure(FLEET_NODES, 1);
+    struct costs small = measure(FLEET_NODES / 10, 1);
+    struct costs large = measure(FLEET_NODES, 1);
+    double growth = large.first / small.first;
 
     measure(FLEET_NODES, 30);
     measure(FLEET_NODES, 500);
-    printf("\nTen times the fleet costs %.1f times as much in the first round.\n", large / small);
-    return EXIT_SUCCESS;
+    printf("\nTen times the fleet costs %.1f times as much in the first round; the bar is %d.\n",
+           growth, GROWTH_BAR);
+    return growth <= GROWTH_BAR && large.first >= CHEAPER_BAR * large.later ? EXIT_SUCCESS
+                                                                            : EXIT_FAILURE;
 }
