@@ -42,6 +42,7 @@ struct lease {
     struct alarm next;   /* The next request. */
     struct alarm expiry; /* The end of the term, or of the time for a release. */
     bool leading;        /* What `changed` was told last. */
+    bool has_rival;      /* Another holder has been seen. */
     int64_t held_until;
     int64_t read_at; /* When the latest read was sent. A write follows it closely, or not at all. */
     int64_t sent_at; /* Of the latest write. */
@@ -250,12 +251,23 @@ static void write_lease(struct lease *lease)
     buffer_free(&body);
 }
 
+static bool stands_aside(const struct lease *lease)
+{
+    const struct lease_options *options = &lease->options;
+
+    return lease->has_rival && !names_self(lease) && options->is_fit &&
+           !options->is_fit(options->context);
+}
+
 static void campaign(struct lease *lease)
 {
     const struct sighting *seen = &lease->seen;
     int64_t left = add_saturating(seen->since, seen->duration) - lease_now(lease);
 
-    if (names_self(lease) || !*seen->holder || left <= 0)
+    lease->has_rival |= *seen->holder && !names_self(lease);
+    if (stands_aside(lease))
+        alarm_set(&lease->next, STANDBY_POLL);
+    else if (names_self(lease) || !*seen->holder || left <= 0)
         write_lease(lease);
     else
         alarm_set(&lease->next, min64(left, STANDBY_POLL));

@@ -30,6 +30,9 @@ struct lease_options {
      * late, as after a freeze, so only lease_is_held() says whether to write. */
     void (*changed)(void *context, bool leading);
     void *context;
+    /* Once another holder has been seen, the Lease is taken only while this returns true, so that
+     * it goes to a standby that can use it. May be NULL. */
+    bool (*is_fit)(void *context);
 };
 
 /* Starts campaigning. */

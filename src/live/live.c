@@ -169,6 +169,11 @@ static void drain(void *context)
         live->stopped(live->stop_context);
 }
 
+static bool has_loaded(void *live)
+{
+    return ((const struct live *)live)->loaded;
+}
+
 static void campaign(struct live *live)
 {
     struct lease_options options = {
@@ -177,6 +182,7 @@ static void campaign(struct live *live)
         .identity = live->options.identity,
         .changed = on_lease_changed,
         .context = live,
+        .is_fit = has_loaded,
     };
 
     if (live->options.dry_run)

@@ -11,6 +11,7 @@ struct candidate {
     struct rig *rig;
     struct lease *lease;
     struct buffer changes; /* "+" on leading, "-" on losing, "." on release. */
+    bool is_unfit;
 };
 
 /* At first `a` leads, and `b` stands by with a clock that is an hour ahead. */
@@ -25,6 +26,11 @@ static void on_changed(void *context, bool leading)
     buffer_add(&((struct candidate *)context)->changes, leading ? "+" : "-");
 }
 
+static bool is_fit(void *context)
+{
+    return !((const struct candidate *)context)->is_unfit;
+}
+
 static void on_released(void *context)
 {
     buffer_add(&((struct candidate *)context)->changes, ".");
@@ -32,7 +38,7 @@ static void on_released(void *context)
 
 static void campaign(struct candidate *candidate, struct rig *rig, const char *identity)
 {
-    struct lease_options options = {"system", "muster", identity, on_changed, candidate};
+    struct lease_options options = {"system", "muster", identity, on_changed, candidate, is_fit};
 
     candidate->rig = rig_connect(rig);
     candidate->lease = lease_create(rig->client, &options);
@@ -152,6 +158,19 @@ static void test_release_hands_over_at_once(void **state)
                         "spec.holderIdentity", "b"));
 }
 
+static void test_a_standby_that_is_unfit_leaves_the_lease_free(void **state)
+{
+    struct fixture *fixture = *state;
+
+    fixture->b.is_unfit = true;
+    lease_release(fixture->a.lease, on_released, &fixture->a);
+    run(fixture, MINUTE);
+    assert_false(lease_is_held(fixture->b.lease));
+    fixture->b.is_unfit = false;
+    run(fixture, 2 * SECOND);
+    assert_true(lease_is_held(fixture->b.lease));
+}
+
 static void test_release_ends_without_the_server(void **state)
 {
     struct fixture *fixture = *state;
@@ -182,6 +201,8 @@ int main(void)
         cmocka_unit_test_setup_teardown(test_a_woken_leader_only_reads, set_up, tear_down),
         cmocka_unit_test_setup_teardown(test_a_leader_outlasts_an_outage, set_up, tear_down),
         cmocka_unit_test_setup_teardown(test_release_hands_over_at_once, set_up, tear_down),
+        cmocka_unit_test_setup_teardown(test_a_standby_that_is_unfit_leaves_the_lease_free, set_up,
+                                        tear_down),
         cmocka_unit_test_setup_teardown(test_release_ends_without_the_server, set_up, tear_down),
         cmocka_unit_test_setup_teardown(test_a_deleted_lease_is_not_free, set_up, tear_down),
     };

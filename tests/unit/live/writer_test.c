@@ -29,7 +29,7 @@ static void ignore_election(void *context, bool leading)
 static int set_up(void **state)
 {
     struct bench *bench = xcalloc(1, sizeof(*bench));
-    struct lease_options options = {"ns", "lease", "me", ignore_election, NULL};
+    struct lease_options options = {"ns", "lease", "me", ignore_election, NULL, NULL};
 
     bench->rig = rig_connect(rig_create(NULL));
     bench->lease = lease_create(bench->rig->client, &options);
