@@ -10,42 +10,14 @@ struct buffer;
 
 #define SELECT(expression) "selectors: [{cel: {expression: \"" expression "\"}}]"
 
+#define DEVICE_CLASS(name, expression)                                                             \
+    DRA("DeviceClass") "metadata: {name: " name "}, spec: {" SELECT(expression) "}}"
+
 /* The classes gpu, mig and nic. */
-#define DEVICE_CLASSES                                                                                     \
-    DRA("DeviceClass")                                                                                     \
-    "metadata: {name: gpu}, spec: {" SELECT(OF_TYPE("gpu")) "}}" DRA(                                      \
-        "DeviceClass") "metadata: {name: mig}, spec: {" SELECT(OF_TYPE("mig")) "}}" DRA("DeviceCl"         \
-                                                                                        "ass") "m"         \
-                                                                                               "e"         \
-                                                                                               "t"         \
-                                                                                               "a"         \
-                                                                                               "d"         \
-                                                                                               "a"         \
-                                                                                               "t"         \
-                                                                                               "a"         \
-                                                                                               ":"         \
-                                                                                               " "         \
-                                                                                               "{"         \
-                                                                                               "n"         \
-                                                                                               "a"         \
-                                                                                               "m"         \
-                                                                                               "e"         \
-                                                                                               ":"         \
-                                                                                               " "         \
-                                                                                               "n"         \
-                                                                                               "i"         \
-                                                                                               "c"         \
-                                                                                               "}"         \
-                                                                                               ","         \
-                                                                                               " "         \
-                                                                                               "s"         \
-                                                                                               "p"         \
-                                                                                               "e"         \
-                                                                                               "c"         \
-                                                                                               ":"         \
-                                                                                               " "         \
-                                                                                               "{" SELECT( \
-                                                                                                   "device.driver == 'dra.net'") "}}"
+#define DEVICE_CLASSES                                                                             \
+    DEVICE_CLASS("gpu", OF_TYPE("gpu"))                                                            \
+    DEVICE_CLASS("mig", OF_TYPE("mig"))                                                            \
+    DEVICE_CLASS("nic", "device.driver == 'dra.net'")
 #define OF_TYPE(type)                                                                              \
     "device.driver == 'gpu.nvidia.com' && device.attributes['gpu.nvidia.com'].type == '" type "'"
 
