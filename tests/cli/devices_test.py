@@ -23,6 +23,41 @@ def claiming(request, quota):
                   "containers": [{"name": "main"}]}}])
 
 
+# By profile: its compute slices, its memory slices, and where those may begin.
+MIG = {"1g": (1, 1, range(7)), "2g": (2, 2, (0, 2, 4)), "3g": (3, 4, (0, 4)), "4g": (4, 4, (0,))}
+
+
+def dra(kind, name, spec):
+    return {"apiVersion": "resource.k8s.io/v1", "kind": kind, "metadata": {"name": name},
+            "spec": spec}
+
+
+def counters(compute, memory):
+    return {"compute": {"value": compute}} | {f"memory-{i}": {"value": 1} for i in memory}
+
+
+def mig_machine():
+    """Eight GPUs that are partitioned on demand, with a class and a template for each profile."""
+    yield {"apiVersion": "v1", "kind": "Node", "metadata": {"name": "n"},
+           "status": {"allocatable": {"cpu": 1}}}
+    yield dra("ResourceSlice", "n", {
+        "driver": "gpu.nvidia.com", "nodeName": "n",
+        "sharedCounters": [{"name": f"g{gpu}", "counters": counters(7, range(8))}
+                           for gpu in range(8)],
+        "devices": [{"name": f"gpu-{gpu}-{profile}-{start}",
+                     "attributes": {"type": {"string": "mig"}, "profile": {"string": profile}},
+                     "consumesCounters": [{
+                         "counterSet": f"g{gpu}",
+                         "counters": counters(compute, range(start, start + memory))}]}
+                    for gpu in range(8) for profile, (compute, memory, starts) in MIG.items()
+                    for start in starts]})
+    for profile in MIG:
+        selector = f"device.attributes['gpu.nvidia.com'].profile == '{profile}'"
+        yield dra("DeviceClass", profile, {"selectors": [{"cel": {"expression": selector}}]})
+        yield dra("ResourceClaimTemplate", profile, {"spec": {"devices": {"requests": [
+            {"name": "mig", "exactly": {"deviceClassName": profile}}]}}})
+
+
 class DevicesTest(CommandTest):
     def plan_on_the_machine(self, objects):
         machine = Path(EXAMPLE).read_text().rpartition("---")[0]
@@ -46,6 +81,19 @@ class DevicesTest(CommandTest):
         done = self.plan_on_the_machine(
             small + claiming({"exactly": {"allocationMode": "All", **CLASS}}, 1))
         self.assertIn("it needs 4 nvidia.com/gpu", json.loads(done.stdout)["gangs"][0]["message"])
+
+    def test_a_gang_of_mixed_mig_profiles_fills_a_machine(self):
+        profiles = ["2g"] * 7 + ["3g"] * 4 + ["4g"] * 3 + ["1g"] * 18
+        pods = [{"apiVersion": "v1", "kind": "Pod",
+                 "metadata": {"name": f"p-{i}", "labels": {"muster.dev/gang": "g"},
+                              "annotations": {"muster.dev/min-members": str(len(profiles))}},
+                 "spec": {"resourceClaims": [{"name": "c", "resourceClaimTemplateName": profile}],
+                          "containers": [{"name": "main"}]}}
+                for i, profile in enumerate(profiles)]
+        done = self.muster("plan", "-f", "-", "-o", "json",
+                           given=json.dumps([*mig_machine(), *pods]))
+        gang, = json.loads(done.stdout)["gangs"]
+        self.assertEqual([pod["devices"][0].split("-")[2] for pod in gang["pods"]], profiles)
 
     def test_an_extended_resource_is_reported(self):
         done = self.plan_on_the_machine(

@@ -50,13 +50,48 @@ static void open_reach(struct draw *draw, int task)
         reach->domains[link] = inventory_domains(draw->inventory, link, reach->devices);
 }
 
+static int fewest_candidates(const struct site *site, const struct task *task)
+{
+    int fewest = DEVICES_MAX;
+
+    for (int i = 0; i < task->spec_count; i++) {
+        for (int j = 0; j < task->specs[i]->request_count; j++) {
+            struct device_set passing =
+                inventory_sift(site->inventory, task->specs[i]->requests[j].options[0].sieve);
+
+            fewest = (int)min64(fewest, set_count(&passing));
+        }
+    }
+    return fewest;
+}
+
+/* Where devices share counters, the large ones, which have the fewest places, are drawn first. */
+static void order_tasks(const struct site *site, int *order)
+{
+    bool has_counters = site->inventory->stock.counters.count > 0;
+    int places[DEVICES_MAX];
+
+    for (int task = 0; task < site->task_count; task++) {
+        int at = task;
+
+        places[task] = has_counters ? fewest_candidates(site, &site->tasks[task]) : 0;
+        for (; at > 0 && places[order[at - 1]] > places[task]; at--)
+            order[at] = order[at - 1];
+        order[at] = task;
+    }
+}
+
 /* The gang's own tasks go first, so that once their price is known the others need only fit. */
 static bool list_tasks(struct draw *draw, bool own)
 {
     const struct task *tasks = draw->site->tasks;
+    int count = draw->site->task_count;
+    int order[DEVICES_MAX] = {0};
     int before = -1;
 
-    for (int task = 0; task < draw->site->task_count; task++) {
+    order_tasks(draw->site, order);
+    for (int i = 0; i < count; i++) {
+        int task = order[i];
         int first = draw->wanted_count;
 
         if (tasks[task].is_own != own)
@@ -226,6 +261,62 @@ void draw_narrow(const struct draw *draw, int index, int count, struct device_se
     heed_nearness(draw, draw->wanted[index].task, open);
     if (draw->inventory->stock.counters.count)
         heed_counters(draw, open);
+}
+
+static bool constraints_leave_enough(const struct draw *draw, int index, int count)
+{
+    int task = draw->wanted[index].task;
+
+    for (int i = index + 1; i < draw->wanted_count && draw->wanted[i].task == task; i++) {
+        struct device_set open = draw->wanted[i].candidates;
+
+        set_subtract(&open, &draw->drawn);
+        heed_constraints(draw, i, count, &open);
+        if (set_count(&open) < draw->wanted[i].count)
+            return false;
+    }
+    return true;
+}
+
+/* Returns how many of the candidates of `one` the requests from `first` on need; or 0 if that has
+ * been asked for an earlier one. */
+static int need_within(const struct draw *draw, const struct wanted *first,
+                       const struct wanted *one)
+{
+    int need = 0;
+
+    for (const struct wanted *other = first; other < draw->wanted + draw->wanted_count; other++) {
+        if (!set_covers(&one->candidates, &other->candidates))
+            continue;
+        if (other < one && set_covers(&other->candidates, &one->candidates))
+            return 0;
+        need += other->count;
+    }
+    return need;
+}
+
+/* A small MIG device in the wrong place takes the only place that a large one has on its GPU. */
+static bool counters_leave_enough(const struct draw *draw, int index)
+{
+    const struct wanted *first = &draw->wanted[index];
+    const struct wanted *end = draw->wanted + draw->wanted_count;
+    struct device_set open = {0};
+
+    for (const struct wanted *one = first; one < end; one++)
+        set_join(&open, &one->candidates);
+    set_subtract(&open, &draw->drawn);
+    heed_counters(draw, &open);
+    for (const struct wanted *one = first; one < end; one++) {
+        if (need_within(draw, first, one) > sets_overlap(&one->candidates, &open))
+            return false;
+    }
+    return true;
+}
+
+bool draw_may_finish(const struct draw *draw, int index, int count)
+{
+    return constraints_leave_enough(draw, index, count) &&
+           (draw->inventory->stock.counters.count == 0 || counters_leave_enough(draw, index));
 }
 
 static bool suit_alike(const struct draw *draw, const struct wanted *wanted, int a, int b)

@@ -59,6 +59,10 @@ bool draw_set_option(struct draw *draw, int index, int option);
 /* Takes out of `open` what the request may not have, given the `count` that have been drawn. */
 void draw_narrow(const struct draw *draw, int index, int count, struct device_set *open);
 
+/* Returns false if counting shows that the `count` devices which have been drawn leave too little
+ * for the requests from `index` on. */
+bool draw_may_finish(const struct draw *draw, int index, int count);
+
 /* Takes out of `open` a device, and all that nothing tells from it. */
 void draw_rule_out(const struct draw *draw, int device, struct device_set *open);
 

@@ -6,9 +6,10 @@
 #include "base/alloc.h"
 #include "base/buffer.h"
 
-/* With so many it starts afresh. */
+/* With so many it starts afresh. Counters make keys long, and then it is the bytes that count. */
 enum {
-    ANSWERS_MAX = 8192
+    ANSWERS_MAX = 8192,
+    KEY_BYTES_MAX = 16 << 20,
 };
 
 struct remembered {
@@ -114,15 +115,15 @@ bool memo_solve(const struct site *site, struct picks *picks, site_solver *solve
 {
     struct buffer key = {0};
 
-    if (site->inventory->stock.counters.count > 0) /* They would make a key longer than a search. */
-        return solve(site, picks);
     buffer_add_key(&key, picks != NULL);
     key_site(&key, site);
 
     struct remembered *answer = map_get(site->answers, buffer_text(&key));
 
     if (!answer) {
-        if (map_count(site->answers) == ANSWERS_MAX)
+        size_t count = map_count(site->answers);
+
+        if (count == ANSWERS_MAX || count * key.length > KEY_BYTES_MAX)
             map_clear(site->answers, free);
         answer = work_out(site, picks, solve);
         map_put(site->answers, buffer_text(&key), answer);

@@ -146,6 +146,8 @@ static bool begin_request(struct solver *solver, int index, const struct device_
     const struct wanted *wanted = &draw->wanted[index];
     struct cursor at = {index, wanted->first, wanted->candidates, *price};
 
+    if (!draw_may_finish(draw, index, at.count))
+        return false;
     /* What its twin has ruled out would only mirror a solution that was tried. */
     if (wanted->twin >= 0 && have_same_options(draw, wanted->twin, index))
         at.open = draw->wanted[wanted->twin].untried;

@@ -2,6 +2,7 @@
  *
  * Options go first: each request gets the earliest that leaves a solution. Then devices are taken
  * one by one, the most promising first, with backtracking and a bound on the price (price.h).
+ * Before each request, a count shows whether constraints and counters leave enough for the rest.
  * Devices that nothing tells apart are tried once, and so are pods that claim the same, which keeps
  * a machine of 8 GPUs and 8 NICs to some hundred steps. When the steps run out the answer is the
  * best so far. */

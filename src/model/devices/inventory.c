@@ -180,6 +180,24 @@ static const struct nvlink_group *group_of(const struct nvlinks *links, const st
     return NULL;
 }
 
+static void describe_counters(struct buffer *layout, const struct inventory *inventory)
+{
+    const struct device_stock *stock = &inventory->stock;
+
+    buffer_add_key(layout, stock->counters.count);
+    for (size_t i = 0; i < stock->counters.count; i++)
+        buffer_add_key(layout, stock->counters.items[i].value);
+    for (int device = 0; stock->counters.count > 0 && device < stock->count; device++) {
+        const struct amounts *consumes = &stock->devices[device]->consumes;
+
+        buffer_add_key(layout, consumes->count);
+        for (size_t i = 0; i < consumes->count; i++) {
+            buffer_add_key(layout, inventory->shelved[device].counters[i]);
+            buffer_add_key(layout, consumes->items[i].value);
+        }
+    }
+}
+
 static const char *describe_layout(const struct inventory *inventory)
 {
     struct buffer layout = {0};
@@ -198,6 +216,7 @@ static const char *describe_layout(const struct inventory *inventory)
             buffer_add_key(&layout, mates ? set_next(mates, -1) + 1 : 0);
         }
     }
+    describe_counters(&layout, inventory);
     return buffer_finish(&layout, inventory->linked);
 }
 

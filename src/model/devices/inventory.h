@@ -38,7 +38,7 @@ struct inventory {
     struct shelved *shelved;
     struct device_set accelerators;
     struct device_set strays;
-    const char *layout; /* The same for nodes whose devices are of the same kinds and domains. */
+    const char *layout; /* The same for nodes whose devices agree in kinds, domains and counters. */
     struct sifted *cache;
     size_t cache_capacity;
     size_t sieves_seen;

@@ -24,6 +24,8 @@
 #define LARGE_OR_TWO                                                                               \
     "requests: [{name: g, firstAvailable: [{name: a, deviceClassName: gpu, " LARGE                 \
     "}, {name: b, deviceClassName: gpu, count: 2}]}]"
+#define MIG(size)                                                                                  \
+    REQUEST(size, "mig", SELECT("device.attributes['gpu.nvidia.com'].size == '" size "'"))
 #define REQUIRED(level) "muster.dev/topology-required: " level
 
 #define SLICE(name, fields)                                                                        \
@@ -136,6 +138,69 @@ static void check_rows(const struct row *rows, size_t count)
 {
     for (size_t i = 0; i < count; i++)
         check_row(&rows[i]);
+}
+
+/* Eight GPUs in two halves. A `large` device takes the first half, and a `small` one either. */
+static void write_halved_gpus(struct buffer *yaml, const char *node, int second_half)
+{
+    static const char *const parts[][2] = {{"small", "a"}, {"small", "b"}, {"large", "a"}};
+
+    buffer_printf(yaml,
+                  DRA("ResourceSlice") "metadata: {name: mig-%s}, spec: {nodeName: %s, "
+                                       "driver: gpu.nvidia.com, sharedCounters: [",
+                  node, node);
+    for (int gpu = 0; gpu < 8; gpu++)
+        buffer_printf(yaml, "{name: g%d, counters: {a: {value: 1}, b: {value: %d}}}, ", gpu,
+                      second_half);
+    buffer_add(yaml, "], devices: [");
+    for (int gpu = 0; gpu < 8; gpu++) {
+        for (size_t i = 0; i < ARRAY_LEN(parts); i++)
+            buffer_printf(yaml,
+                          "{name: %s-%d%s, attributes: {type: {string: mig}, size: {string: %s}}, "
+                          "consumesCounters: [{counterSet: g%d, counters: {%s: {value: 1}}}]}, ",
+                          parts[i][0], gpu, parts[i][1], parts[i][0], gpu, parts[i][1]);
+    }
+    buffer_add(yaml, "]}}");
+}
+
+static void test_a_full_machine_of_mig_devices(void **state)
+{
+    struct buffer yaml = {0};
+
+    (void)state;
+    /* The two differ only in a counter, and so must not share an answer. */
+    write_halved_gpus(&yaml, "n0", 0);
+    write_halved_gpus(&yaml, "n1", 1);
+    check_row(&(struct row){
+        "small devices leave the large ones' places",
+        {{.roots = ""}, {.roots = ""}},
+        {.pods = 8, "requests: [" MIG("small") ", " MIG("large") "]"},
+        buffer_text(&yaml),
+        "n1 small-0b large-0a, n1 small-1b large-1a, ",
+    });
+    buffer_free(&yaml);
+}
+
+static void test_many_pairs_on_a_machine_that_lacks_a_nic(void **state)
+{
+    struct buffer claim = {0};
+
+    (void)state;
+    buffer_add(&claim, "requests: [");
+    for (int i = 0; i < 8; i++)
+        buffer_printf(&claim, REQUEST("g%d", "gpu", "") ", " REQUEST("n%d", "nic", "") ", ", i, i);
+    buffer_add(&claim, "], constraints: [");
+    for (int i = 0; i < 8; i++)
+        buffer_printf(&claim, "{requests: [g%d, n%d], matchAttribute: %s}, ", i, i,
+                      "resource.kubernetes.io/pcieRoot");
+    buffer_add(&claim, "]");
+    check_row(&(struct row){
+        "the GPU without a NIC is left",
+        {{.roots = "012345678", .nics = "12345678"}},
+        {.pods = 1, buffer_text(&claim)},
+        .want = "n0 gpu-1 gpu-2 gpu-3 gpu-4 gpu-5 gpu-6 gpu-7 gpu-8 nic-0",
+    });
+    buffer_free(&claim);
 }
 
 static void test_the_choice_inside_a_node(void **state)
@@ -555,6 +620,8 @@ static void test_a_claim_outlives_its_pod(void **state)
 int main(void)
 {
     const struct CMUnitTest tests[] = {
+        cmocka_unit_test(test_a_full_machine_of_mig_devices),
+        cmocka_unit_test(test_many_pairs_on_a_machine_that_lacks_a_nic),
         cmocka_unit_test(test_the_choice_inside_a_node),
         cmocka_unit_test(test_levels_inside_a_node),
         cmocka_unit_test(test_the_device_plugin),
