@@ -25,6 +25,7 @@ struct reader {
     const char *devices[MATRIX_DEVICES_MAX];
     const char **cells[MATRIX_DEVICES_MAX];
     int device_count;
+    bool is_pcie_only; /* The prompt or the legend so far is that of topo -mp. */
 };
 
 /* Moves to the next line that is not blank or a rule. Returns false at the end. */
@@ -108,6 +109,9 @@ static int find_header(struct reader *reader, struct error *err)
 
         if (is_header(words))
             return 0;
+        if (word_index("topo", reader->words) >= 0)
+            reader->is_pcie_only = word_index("-mp", reader->words) >= 0 ||
+                                   word_index("--matrix_pci", reader->words) >= 0;
         if (is_row(words))
             return error_set(err, "line %d: the matrix is cut short: it has no header", line);
         if (reader->words[0] && is_word(reader->words[1], "X") && strpbrk(reader->words[0], DIGITS))
@@ -194,6 +198,24 @@ static int read_row(struct reader *reader, int row, struct error *err)
     return 0;
 }
 
+/* Of the legend's lines, topo -mp leaves out the last, that of NV#. */
+static int read_legend(struct reader *reader, struct error *err)
+{
+    bool explains_nvlink = false;
+
+    while (next_line(reader)) {
+        int pix = word_index("PIX", reader->words);
+
+        if (is_row(from_first_gpu(reader)))
+            return error_set(err, "more rows follow the matrix; give one machine's dump at a time");
+        explains_nvlink |= word_index("NV#", reader->words) >= 0;
+        reader->is_pcie_only |= pix >= 0 && is_word(reader->words[pix + 1], "=") &&
+                                is_word(reader->words[pix + 2], "Connection");
+    }
+    reader->is_pcie_only &= !explains_nvlink;
+    return 0;
+}
+
 static int read_table(struct reader *reader, struct matrix *matrix, struct error *err)
 {
     if (read_header(reader, matrix, err) < 0)
@@ -205,27 +227,28 @@ static int read_table(struct reader *reader, struct matrix *matrix, struct error
         if (read_row(reader, row, err) < 0)
             return -1;
     }
-    while (next_line(reader)) {
-        if (is_row(from_first_gpu(reader)))
-            return error_set(err, "more rows follow the matrix; give one machine's dump at a time");
-    }
-    return 0;
+    return read_legend(reader, err);
 }
 
-static void join_gpus(const struct reader *reader, struct matrix *matrix)
+/* Returns whether any two GPUs are linked. */
+static bool join_gpus(const struct reader *reader, struct matrix *matrix)
 {
     struct mesh *mesh = &matrix->mesh;
+    bool any = false;
 
     for (int a = 0; a < mesh->count; a++) {
         for (int b = 0; b < a; b++) {
-            if (is_nvlink(reader->cells[a][b]))
+            if (is_nvlink(reader->cells[a][b])) {
                 mesh_link(mesh, a, b);
+                any = true;
+            }
         }
     }
     for (int a = 0; a < mesh->count; a++) {
         for (int b = 0; b < a; b++)
             matrix->indirect_pairs += mesh_joins(mesh, a, b) && !is_nvlink(reader->cells[a][b]);
     }
+    return any;
 }
 
 int matrix_read(struct arena *arena, const char *text, size_t length, struct matrix *matrix,
@@ -239,7 +262,9 @@ int matrix_read(struct arena *arena, const char *text, size_t length, struct mat
         return -1;
     if (read_table(reader, matrix, err) < 0)
         return error_wrap(err, "line %d", reader->lines.number);
-    join_gpus(reader, matrix);
+    if (!join_gpus(reader, matrix) && reader->is_pcie_only && matrix->mesh.count > 1)
+        return error_set(err, "by its prompt or legend this is the matrix of nvidia-smi topo -mp, "
+                              "which leaves out NVLink; give that of topo -m");
     return 0;
 }
 

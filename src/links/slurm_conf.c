@@ -21,12 +21,13 @@ enum key {
     KEY_LEVEL,      /* This and the rest are scontrol's. */
     KEY_BLOCK_INDEX,
     KEY_BLOCK_SIZE,
+    KEY_AGGREGATE,
     KEY_COUNT,
 };
 
 static const char *const key_names[KEY_COUNT] = {
     "SwitchName", "BlockName", "BlockSizes", "Nodes",     "Switches",
-    "LinkSpeed",  "Level",     "BlockIndex", "BlockSize",
+    "LinkSpeed",  "Level",     "BlockIndex", "BlockSize", "AggregatedBlock",
 };
 
 struct reader {
@@ -36,6 +37,7 @@ struct reader {
     int line;          /* On which the current statement begins. */
     size_t names_used; /* For hostlist_expand(). */
     const char *values[KEY_COUNT];
+    const char *latest_size; /* The BlockSize of the latest line that had one. */
 };
 
 /* Returns the key with which `text` begins, or KEY_COUNT. */
@@ -172,6 +174,21 @@ static int read_unit(struct reader *reader, struct error *err)
     return 0;
 }
 
+/* scontrol has no line of BlockSizes. It lists the blocks, and then their runs by rising size. */
+static void note_block_size(struct reader *reader)
+{
+    struct slurm_conf *conf = reader->conf;
+    const char *size = reader->values[KEY_BLOCK_SIZE];
+    const char *before = reader->latest_size;
+
+    reader->latest_size = size;
+    if (!reader->values[KEY_AGGREGATE] || !before || strcmp(size, before) == 0)
+        return;
+    conf->block_sizes = arena_printf(reader->arena, "%.200s,%s",
+                                     conf->block_sizes ? conf->block_sizes : before, size);
+    conf->block_sizes_line = reader->line;
+}
+
 static int read_statement(struct reader *reader, const char *text, struct error *err)
 {
     int pairs = 0;
@@ -190,7 +207,9 @@ static int read_statement(struct reader *reader, const char *text, struct error 
         reader->conf->block_sizes_line = reader->line;
         pairs--;
     }
-    return pairs > 0 ? read_unit(reader, err) : 0;
+    if (reader->values[KEY_BLOCK_SIZE])
+        note_block_size(reader);
+    return pairs > 0 && !reader->values[KEY_AGGREGATE] ? read_unit(reader, err) : 0;
 }
 
 const struct slurm_conf *slurm_conf_read(struct arena *arena, const char *text, size_t length,

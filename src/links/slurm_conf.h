@@ -20,7 +20,7 @@ struct slurm_unit {
 struct slurm_conf {
     struct list units; /* Each a `struct slurm_unit`, in the file's order. */
     bool of_blocks;
-    const char *block_sizes; /* As written, or NULL. */
+    const char *block_sizes; /* As BlockSizes has them, or NULL. */
     int block_sizes_line;
 };
 

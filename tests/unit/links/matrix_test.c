@@ -15,6 +15,8 @@
 #define ROW_NIC "NIC0\tPIX\tSYS\tPXB\t X \t\t\n"
 #define ROWS ROW_0 ROW_1 ROW_2 ROW_NIC
 #define LEGEND "\nLegend:\n\n  X    = Self\n  NV#  = NVLinks\n\nNIC Legend:\n\n  NIC0: mlx5_0\n"
+#define UNLINKED "GPU0 GPU1\nGPU0 X SYS\nGPU1 SYS X\n"
+#define PCIE_LEGEND "Legend:\n  PIX  = Connection through one bridge\n"
 #define PAIR_AND_ONE "[[\"gpu-0\",\"gpu-2\"],[\"gpu-1\"]]"
 #define PAIR "[[\"gpu-0\",\"gpu-1\"]]"
 #define UUID "GPU-01234567-89ab-cdef-0123-456789abcde"
@@ -54,6 +56,8 @@ static void test_reads_dumps_as_people_paste_them(void **state)
         {"no-break spaces", "GPU0\xC2\xA0GPU1\nGPU0\xC2\xA0X NV18\nGPU1 NV18 X", PAIR},
         {"a prefix", "n1: GPU0 GPU1\nn1: GPU0 X NV1\nn1: GPU1 NV1 X\n", PAIR},
         {"a table", "| |GPU0|GPU1|\n|--|--|--|\n|GPU0|X|NV1|\n|GPU1|NV1|X|\n", PAIR},
+        {"no NVLink", UNLINKED PCIE_LEGEND "  NV#  = NVLinks\n", "[[\"gpu-0\"],[\"gpu-1\"]]"},
+        {"NVLink, and a legend that is cut short", HEADER ROWS PCIE_LEGEND, PAIR_AND_ONE},
         {"one GPU", "GPU0 CPU Affinity\nGPU0 X 0-15\n", "[[\"gpu-0\"]]"},
         {"an old NIC name", "GPU0 mlx5_0\nGPU0 X SOC\nmlx5_0 SOC X\n", "[[\"gpu-0\"]]"},
         {"some of the GPUs", "GPU4 GPU10\nGPU4 X NV2\nGPU10 NV2 X", "[[\"gpu-4\",\"gpu-10\"]]"},
@@ -85,6 +89,8 @@ static void test_says_why_it_refuses(void **state)
         {"other links", "GPU0 GPU1\nGPU0 X XGMI\n", "\"XGMI\", which is none of NVIDIA's"},
         {"weights", "GPU0 GPU1\nGPU0 0 15\n", "another maker's"},
         {"peer access", "GPU0 GPU1\nGPU0 X OK\n", "topo -p2p"},
+        {"PCIe only, by the prompt", "$ nvidia-smi topo -mp\n" UNLINKED, "topo -mp"},
+        {"PCIe only, by the legend", UNLINKED PCIE_LEGEND, "topo -mp"},
     };
 
     (void)state;

@@ -62,6 +62,13 @@ static void test_gives_each_node_its_place(void **state)
         {"rails", "SwitchName=a Nodes=n[1-2]\nSwitchName=b Nodes=n2,n1", "n1:a n2:a"},
         {"scontrol", "SwitchName=a Level=0 Nodes=n1\nSwitchName=p Level=1 Nodes=n1 Switches=a",
          "n1:a/p"},
+        {"scontrol's blocks",
+         "BlockName=a BlockIndex=0 Nodes=n1 BlockSize=18\nBlockName=b Nodes=n2 BlockSize=18\n"
+         "BlockName=c Nodes=n3 BlockSize=18\nBlockName=d Nodes=n4 BlockSize=18\n"
+         "AggregatedBlock=a,b BlockIndex=4 Nodes=n[1-2] BlockSize=36\n"
+         "AggregatedBlock=c,d Nodes=n[3-4] BlockSize=36\n"
+         "AggregatedBlock=a,b,c,d Nodes=n[1-4] BlockSize=72",
+         "n1:a/a-b n2:b/a-b n3:c/c-d n4:d/c-d"},
         {"blocks", "BlockName=a Nodes=n1\nBlockName=b Nodes=n2", "n1:a n2:b"},
         {"larger blocks, with an empty one",
          "BlockSizes=18,36\nBlockName=a Nodes=n1\nBlockName=b\nBlockName=c Nodes=n3\n"
