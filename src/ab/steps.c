@@ -15,20 +15,32 @@
 #include "base/pasted.h"
 #include "base/timestamp.h"
 
-#define TIME "(?<time>\\d*\\.?\\d+(?:e-?\\d+)?)(?![:.,-]?\\d)"
+#define TIME "(?<time>\\d*\\.?\\d+(?:e-?\\d+)?)(?![:.,hm-]?\\d)"
 #define UNIT "(?<unit>[mu]?s|min)"
+
+/* "step_time", but not that of evaluation or of the optimizer alone, nor a limit or a sum. */
+#define STEP_TIME                                                                                  \
+    "(?<!val.|validation.|test.|optimizer.|max.|total.)(?:step|iter(?:ation)?)[ _]?tim(?:e|ing)"
+
+/* "time" after a step's number, if no word makes it another's, as in "data time". */
+#define BARE_TIME                                                                                  \
+    "\\b(?:step|iter\\w*)\\W*\\d+(?!.*step.?tim).*?\\b(?:batch |(?<![a-z]{3}[ /-]))(?:time|took)"
 
 /* "step_time: 0.52", "time per iteration (ms): 523", "train_step_timing in s=0.52", "step 7 took
  * 523 ms" and "523ms/step". Not tqdm's "it/s": the bars that load data and weights have it too. */
 static const char usual[] =
-    "(?i)(?:(?:step|iter(?:ation)?)[ _]?tim(?:e|ing)|time per (?:step|iter\\w*)|"
-    "\\b(?:step|iter\\w*)\\W*\\d+.*?\\b(?:time|took))"
+    "(?i)(?:" STEP_TIME "|time per (?:step|iter\\w*)|" BARE_TIME ")"
     "(?:(?: in)?[ _(]+" UNIT "\\b)?[^\\w.-]+" TIME " ?" UNIT "?|" TIME " ?" UNIT "/step";
+
+/* "step: 10", "iteration   10/500" and "global_step=10", where the number is no time. */
+static const char numbered[] = "(?i)(?<!per |/)\\b(?:global_)?(?:step|iter|iteration)[ :=\"'[]+"
+                               "(\\d+)(?!\\.?\\d| ?[mu]?s\\b)";
 
 enum {
     MATCH_STEPS_MAX = 100000, /* A pattern that backtracks more on one line does not match it. */
     WORD_SIZE = 64,
     SAMPLE_MAX = 200,
+    RISING_STEPS_MIN = 10, /* So many are in rising order by chance once in 3.6 million times. */
 };
 
 struct step_pattern {
@@ -44,9 +56,11 @@ struct step_pattern {
 struct reader {
     struct arena *arena;
     const struct step_pattern *pattern;
-    struct buffer times; /* Doubles. */
-    int64_t stamp;       /* Of the latest line that had one, or 0. */
-    int64_t marked;      /* That of the latest line that marked a step, or 0. */
+    const struct step_pattern *numbered;
+    char number[WORD_SIZE]; /* Of the latest step, if its line gave one. */
+    struct buffer times;    /* Doubles. */
+    int64_t stamp;          /* Of the latest line that had one, or 0. */
+    int64_t marked;         /* That of the latest line that marked a step, or 0. */
     struct buffer sample;
     int sample_likeness;
 };
@@ -175,14 +189,33 @@ static void offer_sample(struct reader *reader, const char *line)
     buffer_add_bytes(&reader->sample, line, strnlen(line, SAMPLE_MAX));
 }
 
+static bool matches(const struct step_pattern *pattern, const char *line)
+{
+    return pcre2_match(pattern->code, (PCRE2_SPTR)line, PCRE2_ZERO_TERMINATED, 0, 0, pattern->match,
+                       pattern->limits) >= 0;
+}
+
+/* Where each rank of a pod logs a step, only the first line counts. Notes the step's number. */
+static bool repeats_step(struct reader *reader, const char *line)
+{
+    char number[WORD_SIZE] = "";
+    bool repeats = matches(reader->numbered, line) && copy_group(reader->numbered, NULL, number) &&
+                   strcmp(number, reader->number) == 0;
+
+    memcpy(reader->number, number, sizeof(number));
+    return repeats;
+}
+
 static void read_line(struct reader *reader, const char *line)
 {
     const struct step_pattern *pattern = reader->pattern;
     double seconds = NAN;
 
-    if (pcre2_match(pattern->code, (PCRE2_SPTR)line, PCRE2_ZERO_TERMINATED, 0, 0, pattern->match,
-                    pattern->limits) >= 0)
+    if (matches(pattern, line)) {
+        if (repeats_step(reader, line))
+            return;
         seconds = pattern->group_count ? captured_time(pattern) : time_since_mark(reader);
+    }
     if (isnormal(seconds) && seconds > 0)
         buffer_add_bytes(&reader->times, &seconds, sizeof(seconds));
     else
@@ -192,7 +225,12 @@ static void read_line(struct reader *reader, const char *line)
 struct steps steps_read(struct arena *arena, const struct step_pattern *pattern, const char *log,
                         size_t length)
 {
-    struct reader reader = {.arena = arena_create(), .pattern = pattern};
+    struct error none;
+    struct reader reader = {
+        .arena = arena_create(),
+        .pattern = pattern,
+        .numbered = must_have((void *)step_pattern_compile(arena, numbered, STEP_SECONDS, &none)),
+    };
 
     while (length > 0 && log[length - 1] != '\n' && log[length - 1] != '\r')
         length--;
@@ -213,4 +251,13 @@ struct steps steps_read(struct arena *arena, const struct step_pattern *pattern,
     buffer_free(&reader.sample);
     arena_destroy(reader.arena);
     return steps;
+}
+
+bool steps_only_rise(const struct steps *steps)
+{
+    for (size_t i = 1; i < steps->count; i++) {
+        if (steps->seconds[i] <= steps->seconds[i - 1])
+            return false;
+    }
+    return steps->count >= RISING_STEPS_MIN;
 }

@@ -1,6 +1,7 @@
 /* Finds step times in a container's log. */
 #pragma once
 
+#include <stdbool.h>
 #include <stddef.h>
 
 struct arena;
@@ -30,6 +31,10 @@ const struct step_pattern *step_pattern_compile(struct arena *arena, const char 
 const char *step_pattern_text(const struct step_pattern *pattern);
 
 /* Reads a log whose lines may begin with the kubelet's timestamps. A last line that has no end yet
- * is left out. The result lives in `arena`. */
+ * is left out, and so is one that gives the same step's number as the one before. The result lives
+ * in `arena`. */
 struct steps steps_read(struct arena *arena, const struct step_pattern *pattern, const char *log,
                         size_t length);
+
+/* Returns whether the times rise throughout, as those of a clock or a running total do. */
+bool steps_only_rise(const struct steps *steps);

@@ -115,6 +115,13 @@ class AbTest(ClusterTest):
                 self.assertIn(word, text)
             self.assert_nothing_is_left()
 
+    def test_refuses_times_that_are_a_running_total(self):
+        self.start()
+        self.script = lambda racks: [f"step {step} time {step * 2}" for step in range(1, 61)]
+        text = self.ab(labelled_gang("train", 2), status=2)
+        self.assertIn("only rise, from 2 s to 120 s", text)
+        self.assert_nothing_is_left()
+
     def test_gives_up_on_a_job_that_nothing_schedules(self):
         text = self.ab(labelled_gang("train", 2), "--timeout=300ms", status=1)
         self.assertIn("--timeout has passed: pod train-0 has not started", text)

@@ -317,6 +317,21 @@ static enum exit_status follow(struct watch *watch, struct error *err)
     }
 }
 
+/* The medians of totals would be compared as if they were steps. */
+static enum exit_status check_steps(const struct watch *watch, struct error *err)
+{
+    const struct steps *steps = &watch->steps;
+
+    if (!steps_only_rise(steps))
+        return EXIT_DONE;
+    error_set(err,
+              "the times in the log of pod %s only rise, from %g s to %g s, so they are a total or "
+              "a clock; give a --pattern with no group, such as 'loss', to time the gaps between "
+              "its lines",
+              watch->source_pod, steps->seconds[0], steps->seconds[steps->count - 1]);
+    return EXIT_BAD_INPUT;
+}
+
 /* An operator may have deleted the pods of a job that has ended; then the plan stands. */
 static void note_footprint(const struct watch *watch, struct side *side)
 {
@@ -345,6 +360,8 @@ enum exit_status ab_watch(struct experiment *experiment, struct side *side, stru
     };
     enum exit_status status = follow(&watch, err);
 
+    if (status == EXIT_DONE)
+        status = check_steps(&watch, err);
     if (status == EXIT_DONE) {
         steps->count = min64((int64_t)watch.steps.count - experiment->warmup, experiment->steps);
         steps->seconds = arena_copy(experiment->arena, watch.steps.seconds + experiment->warmup,

@@ -46,6 +46,25 @@ static void test_finds_the_times_in_a_log(void **state)
         {"loss",
          AT("01.000") "loss\n" AT("01.100") "x\n" AT("01.250") "loss\n" AT("02.250") "loss\n",
          "0.25 1 "},
+        {NULL, "step 1 | data time: 0.01 | step time: 0.5\nstep 2 time: 70 step_time: 0.6\n",
+         "0.5 0.6 "},
+        {NULL, "iter 1 data time 0.01 batch time 0.5\nstep 2 load/time 1, time 0.6\n", "0.5 0.6 "},
+        {NULL, "step 1 elapsed time: 61\nstep 2, remaining time 99 s\nstep 3: saving took 9 s\n",
+         ""},
+        {NULL, "eval_step_time: 1\nvalidation_step_timing in s=2\nmax_step_time=3\n", ""},
+        {NULL, "optimizer_step_time: 0.01, step_time: 0.5\nstep_time: 1m30s\n", "0.5 "},
+        {NULL, "epoch 0, iteration 3/99 | global_step: 3 | train_step_timing in s: 2.5 | n: 8\n",
+         "2.5 "},
+        {NULL,
+         "[0] step 1 took 2 s\n[1] step 1 took 3 s\n[1] step 2 took 4 s\n[0] step 2 took 5 s\n",
+         "2 4 "},
+        {NULL, "time per step: 2\ntime per step: 2\nsteps: 9 step_time: 3\nsteps: 9 step_time: 3\n",
+         "2 2 3 3 "},
+        {"step (\\S+) s", "step 0.5 s\nstep 0.6 s\nstep 2 s\nstep 2 s\n", "0.5 0.6 2 2 "},
+        {"loss:",
+         AT("01.000") "step:  1 loss: 9\n" AT("01.004") "step:  1 loss: 9\n" AT(
+             "03.000") "step: 10 loss: 8\n" AT("03.002") "step: 10 loss: 8\n",
+         "2 "},
         {"^(a+)+$", "aaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaab\n", ""},
     };
     struct arena *arena = arena_create();
@@ -77,11 +96,22 @@ static void test_the_sample_is_the_line_most_like_a_step(void **state)
     arena_destroy(arena);
 }
 
+static void test_tells_a_total_from_step_times(void **state)
+{
+    double seconds[] = {1, 2, 3, 4, 5, 6, 7, 8, 9, 10, 10};
+
+    (void)state;
+    assert_false(steps_only_rise(&(struct steps){seconds, .count = 9}));
+    assert_true(steps_only_rise(&(struct steps){seconds, .count = 10}));
+    assert_false(steps_only_rise(&(struct steps){seconds, .count = 11}));
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(test_finds_the_times_in_a_log),
         cmocka_unit_test(test_the_sample_is_the_line_most_like_a_step),
+        cmocka_unit_test(test_tells_a_total_from_step_times),
     };
 
     return cmocka_run_group_tests(tests, NULL, NULL);
