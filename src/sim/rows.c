@@ -196,11 +196,13 @@ static bool is_misshapen(struct row_reader *reader)
     return count > wanted;
 }
 
-/* sacct lists the steps of job 17 as 17.batch, 17.0 and so on. */
+/* sacct lists the steps of job 17 as 17.batch, 17.0 and so on. Elsewhere an id may have a dot. */
 static bool is_step(const struct row_reader *reader)
 {
-    return strncasecmp(name_of(reader, FIELD_ID), "JobID", strlen("JobID")) == 0 &&
-           strchr(cell_of(reader, FIELD_ID), '.');
+    bool is_slurms = has(reader, FIELD_RESOURCES) ||
+                     strncasecmp(name_of(reader, FIELD_ID), "JobID", strlen("JobID")) == 0;
+
+    return is_slurms && strchr(cell_of(reader, FIELD_ID), '.');
 }
 
 enum row_fate row_read(struct row_reader *reader, struct job *job)

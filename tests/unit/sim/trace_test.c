@@ -126,6 +126,9 @@ static void test_rows_left_out_are_counted(void **state)
                  "1 tooManyCells (line 7: 6 cells for 5 columns); "
                  "1 unreadable (line 6: submit is \"soon\"); 1 noRunTime (line 3); "
                  "1 noGpus (line 4); 2 tooLarge (line 5: 33 GPUs)"},
+        {"sacct with its columns renamed",
+         "job_id,submit,elapsed,alloc_tres\n1,0,60,gres/gpu=8\n1.batch,0,60,gres/gpu=8\n",
+         .want = "1 at 0 for 60 of 0 on 1x8; 1 jobStep (line 3)"},
         {"sacct",
          "JobID|Submit|Start|End|Elapsed|NNodes\n1|0|5|65|01:00|1\n1.batch|5|5|65|01:00|1\n"
          "1.0|5|5|65|01:00|1\n2|0|None|9|00:00|1\n3|0|5|Unknown|10:00|1\n",
