@@ -239,8 +239,11 @@ static int refuse_long_flag(struct arena *arena, const struct option *options, c
 static int refuse_operand(const struct command *command, const char *word, struct error *err)
 {
     for (size_t i = 0; command->operands_max == 0 && command_flag(command, i); i++) {
-        if (command_flag(command, i)->letter == 'f')
-            return error_set(err, "unexpected argument \"%s\" (a file needs -f before it)", word);
+        const struct flag *flag = command_flag(command, i);
+
+        if (flag->letter == 'f' || strcmp(flag->name, "trace") == 0)
+            return error_set(err, "unexpected argument \"%s\" (a file needs %s before it)", word,
+                             flag->letter ? "-f" : "--trace");
     }
     return error_set(err, "unexpected argument \"%s\"", word);
 }

@@ -53,13 +53,13 @@ static enum exit_status refuse_command(const char *program, const char *word, st
     return EXIT_BAD_INPUT;
 }
 
-/* Returns whether the command's name is these two words. The second may be NULL. */
-static bool has_two_words(const struct command *command, const char *first, const char *second)
+/* Returns the second word of the command's name if its first is `first`, or else NULL. */
+static const char *second_word(const struct command *command, const char *first)
 {
     size_t length = strlen(first);
+    bool has_two = strncmp(command->name, first, length) == 0 && command->name[length] == ' ';
 
-    return second && strncmp(command->name, first, length) == 0 && command->name[length] == ' ' &&
-           strcmp(command->name + length + 1, second) == 0;
+    return has_two ? command->name + length + 1 : NULL;
 }
 
 /* Turns `help COMMAND...` into `COMMAND... --help`. */
@@ -88,9 +88,21 @@ static enum exit_status dispatch(int argc, char **argv, struct error *err)
         return print_usage(program, err);
     if (strcmp(word, "version") == 0 || strcmp(word, "--version") == 0)
         return print_version(err);
-    for (size_t i = 0; commands[i]; i++) {
-        if (has_two_words(commands[i], word, argv[2]))
+
+    struct spelling next = {.typed = argv[2]};
+
+    for (size_t i = 0; argc > 2 && argv[2][0] != '-' && commands[i]; i++) {
+        const char *second = second_word(commands[i], word);
+
+        if (second && strcmp(second, next.typed) == 0)
             return command_run(commands[i], program, argc - 2, argv + 2, err);
+        if (second)
+            spelling_offer(&next, second);
+    }
+    if (next.nearest) {
+        error_set(err, "unknown command \"%s %s\" (did you mean %s %s?)", word, next.typed, word,
+                  next.nearest);
+        return EXIT_BAD_INPUT;
     }
     for (size_t i = 0; commands[i]; i++) {
         if (strcmp(word, commands[i]->name) == 0)

@@ -33,6 +33,8 @@ class UsageTest(CommandTest):
             (["plan"], "-f"),
             (["plan", "-f"], "-f needs a value"),
             (["plan", "cluster.yaml"], "cluster.yaml", "needs -f before it"),
+            (["simulate", "jobs.csv"], "jobs.csv", "needs --trace before it"),
+            (["topology", "imprt", "topology.conf"], "did you mean topology import?"),
             (["help", "pln"], "did you mean plan?"),
             (["plan", "--chek"], "--chek"),
             (["plan", "-f", "-", "-o", "xml"], "xml", "json"),
