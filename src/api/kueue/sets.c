@@ -9,17 +9,32 @@
 #include "base/arena.h"
 #include "base/intern.h"
 
+/* Returns a name that a Workload's schema allows, and that none of the ticket's sets has so far. */
+static const char *name_set(const struct ticket *ticket, const char *given, struct arena *arena)
+{
+    char *name = arena_strdup(arena, given ? given : POD_SET_MAIN);
+
+    for (char *letter = name; *letter; letter++)
+        *letter = isalnum((unsigned char)*letter) ? (char)tolower((unsigned char)*letter) : '-';
+    for (size_t i = 0; i < ticket->set_count; i++) {
+        if (strcmp(ticket->sets[i].name, name) == 0)
+            return arena_printf(arena, "%s-%zu", name, ticket->set_count);
+    }
+    return name;
+}
+
 static void sets_of_job(struct ticket *ticket, const struct job_record *job, int minimum,
                         struct arena *arena)
 {
     const struct group *group = ticket->group;
     struct ticket_set *sets = arena_alloc(arena, job->set_count, sizeof(*sets));
 
-    for (size_t i = 0; i < job->set_count; i++) {
+    ticket->sets = sets;
+    for (size_t i = 0; i < job->set_count; i++, ticket->set_count++) {
         const struct job_set *set = &job->sets[i];
 
         sets[i] = (struct ticket_set){
-            .name = set->plan.name,
+            .name = name_set(ticket, set->plan.name, arena),
             .spec = &set->spec,
             .shape = template_complete(group->store, group->namespace, &set->spec, arena).shape,
             .template = set->template,
@@ -29,8 +44,6 @@ static void sets_of_job(struct ticket *ticket, const struct job_record *job, int
     }
     if (job->kind->dialect.kind == KIND_JOB && job->set_count && minimum < sets->count)
         sets->least = minimum;
-    ticket->sets = sets;
-    ticket->set_count = job->set_count;
     ticket->complete = job->set_count > 0;
 }
 
@@ -53,21 +66,11 @@ const struct ticket_set *ticket_set_of(const struct ticket *ticket, const struct
     return of_role;
 }
 
-/* A set is called as its role, and where a role has unlike pods the others get a number. */
-static const char *name_set(const struct ticket *ticket, const struct pod_spec *spec,
-                            struct arena *arena)
+static const char *role_in(const struct group *group, const struct pod_spec *spec)
 {
-    bool is_grouped = ticket->group->link.dialect != &single_dialect;
-    const char *role = is_grouped && spec->kueue.role_hash ? spec->kueue.role_hash : spec->role;
-    char *name = arena_strdup(arena, role ? role : POD_SET_MAIN);
+    bool is_grouped = group->link.dialect != &single_dialect;
 
-    for (char *letter = name; *letter; letter++)
-        *letter = isalnum((unsigned char)*letter) ? (char)tolower((unsigned char)*letter) : '-';
-    for (size_t i = 0; i < ticket->set_count; i++) {
-        if (strcmp(ticket->sets[i].name, name) == 0)
-            return arena_printf(arena, "%s-%zu", name, ticket->set_count);
-    }
-    return name;
+    return is_grouped && spec->kueue.role_hash ? spec->kueue.role_hash : spec->role;
 }
 
 static int compare_pods(const void *a, const void *b)
@@ -99,7 +102,7 @@ static void sets_of_pods(struct ticket *ticket, int minimum, struct arena *arena
         while (at < ticket->set_count && !is_in_set(&sets[at], spec))
             at++;
         if (at == ticket->set_count) {
-            sets[at].name = name_set(ticket, spec, arena);
+            sets[at].name = name_set(ticket, role_in(ticket->group, spec), arena);
             ticket->set_count++;
         }
         /* A pod that waits for admission stands for its set, since it has not been changed yet. */

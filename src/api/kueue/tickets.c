@@ -229,6 +229,19 @@ static void join_queue(const struct ticket *ticket, struct gang_facts *facts,
         obstruct(facts, REASON_QUEUE_UNAVAILABLE, bar);
 }
 
+/* A job's own PriorityClass counts, or else that of the first template which has one. */
+static void take_template_priority(const struct ticket *ticket, struct gang_facts *facts)
+{
+    if (!ticket->job || ticket->job->group.declaration.priority_class)
+        return;
+    for (size_t i = 0; i < ticket->set_count; i++) {
+        const char *name = ticket->sets[i].spec->priority_class;
+
+        if (name && priority_class_find(ticket->group->store, name, &facts->priority))
+            return;
+    }
+}
+
 /* Users change a Workload's priority to move it up the line, so once it exists it has the say. */
 static void set_priority(struct ticket *ticket, const char *class_name, struct gang_facts *facts,
                          struct findings *findings)
@@ -239,12 +252,7 @@ static void set_priority(struct ticket *ticket, const char *class_name, struct g
         class_name ? record_find(store, KIND_WORKLOAD_CLASS, NULL, class_name) : NULL;
 
     ticket->priority_class = class ? class_name : NULL;
-    for (size_t i = 0; ticket->job && i < ticket->set_count; i++) {
-        const char *name = ticket->sets[i].spec->priority_class;
-
-        if (name && priority_class_find(store, name, &facts->priority))
-            break;
-    }
+    take_template_priority(ticket, facts);
     if (workload && workload->has_priority &&
         (workload->priority_class == class_name || workload->cluster_queue)) {
         ticket->priority_class = intern(store->strings, findings->arena, workload->priority_class);

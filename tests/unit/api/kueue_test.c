@@ -47,10 +47,13 @@
 #define ROLE(name, count, notes)                                                                   \
     name ": {replicas: " count ", template: {metadata: {annotations: {" notes                      \
          "}}, spec: {containers: []}}}, "
-#define TORCH(roles)                                                                               \
+#define PRIORITY(name, value)                                                                      \
+    OBJECT("scheduling.k8s.io/v1", "PriorityClass") "metadata: {name: " name "}, value: " value "}"
+#define TORCH(roles) TORCH_WITH("", roles)
+#define TORCH_WITH(spec, roles)                                                                    \
     OBJECT("kubeflow.org/v1", "PyTorchJob")                                                        \
     "metadata: {name: j, labels: {" KEY "queue-name: q}}, "                                        \
-    "spec: {pytorchReplicaSpecs: {" roles "}}}"
+    "spec: {" spec "pytorchReplicaSpecs: {" roles "}}}"
 
 static struct stock stock_of(const char *objects)
 {
@@ -201,6 +204,11 @@ static void test_what_a_ticket_says_of_its_gang(void **state)
                 "Namespace") "metadata: {name: default, annotations: {muster.dev/queues: q}}}" OPEN
              QUEUED("", ""),
          "j min=4 queue=q []"},
+        {"a job's class before its templates'",
+         OPEN PRIORITY("low", "1") PRIORITY("high", "5")
+             TORCH_WITH("runPolicy: {schedulingPolicy: {priorityClass: high}}, ",
+                        "Worker: {template: {spec: {priorityClassName: low}}}"),
+         "priority=5 "},
         {"its Workload's priority", OPEN QUEUED("", "") WORKLOAD("priority: 12", ""),
          "priority=12 "},
         {"deactivated", OPEN QUEUED("", "") WORKLOAD("active: false", ""),
@@ -267,6 +275,21 @@ static void test_an_admitted_job_keeps_its_outline_and_flavor(void **state)
     stock_close(&stock);
 }
 
+static void test_sets_have_names_that_a_workload_allows(void **state)
+{
+    struct stock stock = stock_of(OPEN OBJECT(
+        "ray.io/v1", "RayCluster") "metadata: {name: j, labels: {" KEY "queue-name: q}}, "
+                                   "spec: {headGroupSpec: {template: {}}, workerGroupSpecs: ["
+                                   "{groupName: gpuGroup_a, template: {}}, {groupName: gpugroup-a, "
+                                   "template: {}}]}}");
+    const struct group *group = stock_gang(&stock, "j")->record;
+
+    (void)state;
+    assert_string_equal(group->ticket->sets[1].name, "gpugroup-a");
+    assert_string_equal(group->ticket->sets[2].name, "gpugroup-a-2");
+    stock_close(&stock);
+}
+
 static void test_a_job_is_one_gang_whatever_group_its_operator_makes(void **state)
 {
     struct stock stock = stock_of(
@@ -325,6 +348,7 @@ int main(void)
         cmocka_unit_test(test_a_bad_object_is_refused_by_its_field),
         cmocka_unit_test(test_what_a_ticket_says_of_its_gang),
         cmocka_unit_test(test_an_admitted_job_keeps_its_outline_and_flavor),
+        cmocka_unit_test(test_sets_have_names_that_a_workload_allows),
         cmocka_unit_test(test_a_job_is_one_gang_whatever_group_its_operator_makes),
         cmocka_unit_test(test_without_the_take_over_or_the_crds_nothing_is_queued),
         cmocka_unit_test(test_a_plan_does_what_the_webhook_would),
