@@ -118,7 +118,7 @@ static void judge_unlabelled(const struct review *review, struct verdict *verdic
     const struct store *store = review->context->store;
     const struct job_record *job = preview(review);
 
-    if (!job || job->queue)
+    if (!job || job->queue || job->shuns_queues)
         return;
     if (job->parent.kind) {
         if (job_is_queued(store, job_top(store, job)))

@@ -20,6 +20,7 @@ struct job_record {
     struct job_link parent;
     struct labels labels;
     const char *queue; /* The value of LABEL_KUEUE_QUEUE, or NULL. */
+    bool shuns_queues; /* It runs on what another job was given, and so has no `queue`. */
 
     struct job_set *sets; /* In the order of their ranks. */
     size_t set_count;

@@ -50,6 +50,11 @@ void ray_cluster_find_sets(struct set_search *search)
     add_cluster(search, search->spec, "/spec");
 }
 
+static bool borrows_cluster(struct fields *fields, const struct json *spec)
+{
+    return json_first(field_object(fields, spec, "clusterSelector"));
+}
+
 /* The pod that submits the job comes once the cluster is up, and is outside the minimum. Without a
  * template of its own it names no scheduler, and so is not Muster's. */
 void ray_job_find_sets(struct set_search *search)
@@ -57,7 +62,7 @@ void ray_job_find_sets(struct set_search *search)
     struct fields *fields = search->fields;
     const struct json *cluster = field_object(fields, search->spec, "rayClusterSpec");
     const char *mode = field_text(fields, search->spec, "submissionMode");
-    bool borrows = json_first(field_object(fields, search->spec, "clusterSelector"));
+    bool borrows = borrows_cluster(fields, search->spec);
 
     if (!cluster && !borrows)
         fields_fail(fields, search->spec ? search->spec : search->object,
@@ -110,20 +115,24 @@ void ray_cluster_read(const struct reading *reading, struct job_record *job)
         status_says(reading, "state", "suspended") || reading_is(reading, "RayClusterSuspended");
 }
 
-/* One that leaves its cluster up cannot be suspended, and has its pods until it is deleted. */
+/* One that leaves its cluster up has its pods until it is deleted. Its operator refuses to suspend
+ * that, or one that borrows a cluster. */
 void ray_job_read(const struct reading *reading, struct job_record *job)
 {
     bool complete = status_says(reading, "jobDeploymentStatus", "Complete");
     bool failed = status_says(reading, "jobDeploymentStatus", "Failed") ||
                   status_says(reading, "jobDeploymentStatus", "ValidationFailed");
+    bool shuts_down = field_bool(reading->fields, reading->spec, "shutdownAfterJobFinishes");
 
     read_labels(reading, job);
-    job->can_suspend = field_bool(reading->fields, reading->spec, "shutdownAfterJobFinishes");
+    job->shuns_queues = borrows_cluster(reading->fields, reading->spec);
+    job->queue = job->shuns_queues ? NULL : job->queue;
+    job->can_suspend = shuts_down && !job->shuns_queues;
     job->suspension_seen = status_says(reading, "jobDeploymentStatus", "Suspended");
     if (!job->can_suspend && job->queue)
         findings_refuse(&job->group.declaration.findings,
                         "a RayJob in a queue of Kueue's needs spec.shutdownAfterJobFinishes");
-    if (!job->can_suspend)
+    if (!shuts_down)
         return;
     job_read_deadline(reading, job);
     job->succeeded = complete && status_says(reading, "jobStatus", "SUCCEEDED");

@@ -83,7 +83,7 @@ void kueue_default_queue(const struct store *store, struct job_record *job)
         return;
 
     /* One that has started came before the LocalQueue, or the webhook would have labelled it. */
-    bool is_taken = !job->started && !job->parent.kind &&
+    bool is_taken = !job->started && !job->parent.kind && !job->shuns_queues &&
                     record_find(store, KIND_LOCAL_QUEUE, record->namespace, LOCAL_QUEUE_DEFAULT);
 
     job->queue = is_taken ? LOCAL_QUEUE_DEFAULT : NULL;

@@ -27,6 +27,9 @@
     OBJECT("jobset.x-k8s.io/v1alpha2", "JobSet")                                                   \
     "metadata: {name: s, uid: s, " metadata "}, "                                                  \
     "spec: {replicatedJobs: [{name: a, template: {spec: {" TEMPLATE "}}}]}}"
+#define RAY_GUEST(metadata)                                                                        \
+    OBJECT("ray.io/v1", "RayJob")                                                                  \
+    "metadata: {name: j, " metadata "}, spec: {clusterSelector: {ray.io/cluster: c}}}"
 #define UNDER(api_version, kind, name)                                                             \
     "ownerReferences: [{apiVersion: " api_version ", kind: " kind ", name: " name                  \
     ", controller: true}]"
@@ -139,6 +142,8 @@ static void test_jobs_are_suspended_and_pods_gated(void **state)
         {"a child", &kueue_job_hook, "", NULL,
          BATCH(IN_LINE ", " UNDER("jobset.x-k8s.io/v1alpha2", "JobSet", "s"), ""),
          "/spec/template/spec/schedulerName=\"muster\" "},
+        {"a RayJob on another's cluster", &kueue_job_hook, "", NULL, RAY_GUEST(IN_LINE), ""},
+        {"the same, with no queue", &kueue_default_hook, DEFAULT_QUEUE, NULL, RAY_GUEST(""), ""},
         {"no queue", &kueue_default_hook, "", NULL, BATCH("", ""), ""},
         {"the default queue", &kueue_default_hook, DEFAULT_QUEUE, NULL, BATCH("", ""),
          "/metadata/labels/kueue.x-k8s.io~1queue-name=\"default\" "
@@ -191,6 +196,7 @@ static void test_what_is_refused(void **state)
 {
     static const struct row rows[] = {
         {"nothing wrong", &kueue_job_rules_hook, "", NULL, BATCH(IN_LINE, ""), ""},
+        {"a RayJob on another's cluster", &kueue_job_rules_hook, "", NULL, RAY_GUEST(IN_LINE), ""},
         {"no name", &kueue_job_rules_hook, "", NULL, BATCH("labels: {" KEY "queue-name: Q_1}", ""),
          "\"Q_1\" is not the name"},
         {"no time", &kueue_job_rules_hook, "", NULL,
