@@ -55,8 +55,9 @@ static void expand_set(struct store *store, struct job_record *job, const struct
     const struct set_plan *plan = &set->plan;
     const char *prefix = arena_printf(store->scratch, "%s%s", job->group.record.name, plan->suffix);
 
-    /* What comes later and is not needed has no bearing on whether the gang starts. */
-    if (plan->least == 0 && plan->early == 0)
+    /* What comes later and is not needed has no bearing on whether the gang starts, unless a
+     * queue admits all of it at once. */
+    if (plan->least == 0 && plan->early == 0 && !job_is_queued(store, job))
         return;
     if (!plan->per_job)
         expand_copy(store, job, set, prefix, 0, link);

@@ -100,7 +100,7 @@ static int64_t count_surplus(const struct group *group, const struct job_set *se
 
 /* Pods that their operator makes only once others run count from when the first of them is there.
  * To wait for them sooner would be to wait for ever. */
-static int minimum_of(const struct group *group, const struct job_record *job)
+int job_minimum(const struct group *group, const struct job_record *job)
 {
     int64_t needed = 0;
     int64_t to_come = 0;
@@ -193,7 +193,7 @@ bool job_declare(const struct group *group, struct declaration *declaration)
     const struct job_record *sizing = sizing_job(store, job);
     const struct declaration *sized = &sizing->group.declaration;
 
-    declaration->minimum = minimum_of(group, sizing);
+    declaration->minimum = job_minimum(group, sizing);
     declaration_set_roles(declaration, sized->roles, sized->role_count);
     declaration->lingers = store->mode == STORE_LIVE && job->ended_by_muster && !job->finished;
     declaration->closed = is_closed(store, job);

@@ -283,26 +283,6 @@ static void heed_workload(const struct ticket *ticket, struct gang_facts *facts,
     facts->closed |= workload->resting && workload->cluster_queue;
 }
 
-/* What another scheduler has bound one by one is not released for being short of the rest. */
-static void spare_adopted(const struct group *group, struct gang_facts *facts)
-{
-    int bound = 0;
-    bool foreign = false;
-
-    for (size_t i = 0; i < group->members.count; i++) {
-        const struct pod_record *pod = group->members.items[i];
-
-        if (!pod->node || !pod_record_is_live(pod))
-            continue;
-        bound++;
-        foreign |= !scheduler_is_own(group->store, pod->spec.scheduler);
-    }
-    if (!foreign || bound >= facts->minimum)
-        return;
-    facts->minimum = bound;
-    facts->role_count = 0;
-}
-
 static void warn_unheeded(const struct kueue_notes *notes, struct findings *findings)
 {
     if (notes->queue && strcmp(notes->queue, LOCAL_QUEUE_DEFAULT) != 0)
@@ -340,6 +320,5 @@ void ticket_derive(struct group *group, const struct kueue_notes *notes, struct 
     if (ticket->set_count > POD_SETS_MAX)
         findings_refuse(findings, "it has %zu pod sets, and a Workload may have at most %d",
                         ticket->set_count, POD_SETS_MAX);
-    if (store->mode == STORE_LIVE)
-        spare_adopted(group, facts);
+    ticket_settle_minimum(ticket, facts);
 }

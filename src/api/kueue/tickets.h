@@ -58,6 +58,9 @@ const struct ticket_set *ticket_set_of(const struct ticket *ticket, const struct
 void ticket_find_sets(struct ticket *ticket, const struct job_record *job, int minimum,
                       struct arena *arena);
 
+/* For tickets.c. Adjusts the minimum in `facts`, and what counts toward it. */
+void ticket_settle_minimum(const struct ticket *ticket, struct gang_facts *facts);
+
 /* For tickets.c. Sets the outline and the picks in `facts`. */
 void ticket_draw(const struct ticket *ticket, struct gang_facts *facts, struct arena *arena);
 

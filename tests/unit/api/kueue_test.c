@@ -178,7 +178,7 @@ static void test_what_a_ticket_says_of_its_gang(void **state)
     static const struct {
         const char *name, *objects, *want;
     } cases[] = {
-        {"in line", OPEN QUEUED("", ""), "j min=4 queue=q []"},
+        {"in line", OPEN QUEUED("", ""), "j min=4 queue=q counts-down []"},
         {"no LocalQueue", QUEUED("", ""), "QueueUnavailable(LocalQueue default/q does not exist)"},
         {"no ClusterQueue", LOCAL_QUEUE("q", "") QUEUED("", ""),
          "ClusterQueue c of LocalQueue q does not"},
@@ -191,19 +191,19 @@ static void test_what_a_ticket_says_of_its_gang(void **state)
         {"stopped", OPEN LOCAL_QUEUE("q", "stopPolicy: Hold") QUEUED("", ""),
          "LocalQueue q is stopped"},
         {"a class", OPEN CLASS QUEUED(KEY "priority-class: high", ""),
-         "j min=4 priority=7 queue=q []"},
+         "j min=4 priority=7 queue=q counts-down []"},
         {"no such class", OPEN QUEUED(KEY "priority-class: high", ""),
          "Invalid(there is no WorkloadPriorityClass \"high\")"},
         {"a class above the guard",
          OBJECT("v1",
                 "Namespace") "metadata: {name: default, annotations: {muster.dev/max-priority: "
                              "'3'}}}" OPEN CLASS QUEUED(KEY "priority-class: high", ""),
-         "priority=3 queue=q NotAllowed("},
+         "priority=3 queue=q counts-down NotAllowed("},
         {"a queue that the guard allows",
          OBJECT("v1",
                 "Namespace") "metadata: {name: default, annotations: {muster.dev/queues: q}}}" OPEN
              QUEUED("", ""),
-         "j min=4 queue=q []"},
+         "j min=4 queue=q counts-down []"},
         {"a job's class before its templates'",
          OPEN PRIORITY("low", "1") PRIORITY("high", "5")
              TORCH_WITH("runPolicy: {schedulingPolicy: {priorityClass: high}}, ",
