@@ -32,6 +32,9 @@ const struct pool_record *dossier_pool(const struct dossier *dossier);
 /* spec.c: creates the Workload. */
 void spec_create(struct dossier *dossier);
 
+/* spec.c: returns whether the Workload asks for something else than its ticket does. */
+bool spec_is_outdated(const struct dossier *dossier);
+
 /* spec.c: brings a Workload that has no quota in line with its ticket. */
 bool spec_update(struct dossier *dossier);
 

@@ -118,6 +118,14 @@ static struct charge charge_of_engine(const struct dossier *dossier)
     return (struct charge){0};
 }
 
+/* Its checks would vouch for a job that is no more. Once started, its templates differ anyway. */
+static bool was_edited_before_admission(const struct dossier *dossier)
+{
+    const struct job_record *job = dossier->ticket->job;
+
+    return job && job->suspended && !dossier->workload->admitted && spec_is_outdated(dossier);
+}
+
 static struct charge find_charge(const struct dossier *dossier)
 {
     if (find_check(dossier, "Rejected"))
@@ -128,6 +136,8 @@ static struct charge find_charge(const struct dossier *dossier)
         return charge_of_check(dossier, find_check(dossier, "Retry"), GROUND_CHECK);
     if (local_stop(dossier) == STOP_DRAIN)
         return (struct charge){&grounds[GROUND_LOCAL_DRAIN], "The LocalQueue is stopped"};
+    if (was_edited_before_admission(dossier))
+        return (struct charge){&grounds[GROUND_UNKNOWN], "its job has changed"};
 
     const struct pool_record *pool = dossier_pool(dossier);
     struct charge charge = charge_of_engine(dossier);

@@ -170,20 +170,25 @@ static bool terms_agree(const struct ticket *ticket, const struct workload_recor
 }
 
 /* An older CRD may drop a part of a template. The hash shows that writing it again is no use. */
-bool spec_update(struct dossier *dossier)
+bool spec_is_outdated(const struct dossier *dossier)
 {
     const struct ticket *ticket = dossier->ticket;
     const struct workload_record *workload = dossier->workload;
 
-    if (!can_be_written(dossier) || (terms_agree(ticket, workload) && sets_agree(ticket, workload)))
+    if (!can_be_written(dossier))
         return false;
+    if (!terms_agree(ticket, workload))
+        return true;
+    return !sets_agree(ticket, workload) &&
+           text_compare(workload->sets_hash, hash_of(dossier->arena, sets_text(dossier))) != 0;
+}
 
-    const char *sets = sets_text(dossier);
-
-    if (terms_agree(ticket, workload) &&
-        text_compare(workload->sets_hash, hash_of(dossier->arena, sets)) == 0)
+bool spec_update(struct dossier *dossier)
+{
+    if (!spec_is_outdated(dossier))
         return false;
-    order_spec(dossier, ORDER_PATCH, record_ref(&workload->kueue.record), sets)->remark =
-        remark_on(dossier, "UpdatedWorkload", "Updated");
+    order_spec(dossier, ORDER_PATCH, record_ref(&dossier->workload->kueue.record),
+               sets_text(dossier))
+        ->remark = remark_on(dossier, "UpdatedWorkload", "Updated");
     return true;
 }
