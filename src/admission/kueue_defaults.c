@@ -10,6 +10,7 @@
 #include "base/json_edit.h"
 #include "base/text.h"
 
+#define ANNOTATIONS "/metadata/annotations"
 #define LABELS "/metadata/labels"
 
 enum {
@@ -75,14 +76,27 @@ static void label_template(struct verdict *verdict, const char *template, const 
         verdict_set_text(verdict, labels, KUEUE_PREFIX "priority-class", class);
 }
 
-/* A kind that cannot be suspended has its pods gated, for which they need the label. */
+/* Pods that wait behind a gate need the label. Those of an only template are told that they are one
+ * set, which they could not tell from their index. */
+static void label_templates(struct verdict *verdict, const struct job_record *job,
+                            const char *queue)
+{
+    const char *first = job->sets->plan.path;
+
+    for (size_t i = 0; i < job->set_count; i++)
+        label_template(verdict, job->sets[i].plan.path, queue);
+    if (first == job->sets[job->set_count - 1].plan.path)
+        verdict_set_text(verdict, arena_printf(verdict->review->arena, "%s" ANNOTATIONS, first),
+                         ANNOTATION_ROLE_HASH, POD_SET_MAIN);
+}
+
 static void enqueue(struct verdict *verdict, const struct job_record *job, const char *queue)
 {
     const char *flag = job->kind->suspend;
 
     route_job(verdict, job);
-    for (size_t i = 0; !flag && !job->group.record.fault && i < job->set_count; i++)
-        label_template(verdict, job->sets[i].plan.path, queue);
+    if (!flag && !job->group.record.fault)
+        label_templates(verdict, job, queue);
     if (!flag)
         return;
 
@@ -198,8 +212,7 @@ static void judge_pod(const struct review *review, struct verdict *verdict)
     if (!pod->spec.kueue.gated)
         verdict_append(verdict, "/spec", "schedulingGates", "{\"name\":\"" GATE_ADMISSION "\"}");
     if (pod->spec.link.dialect == &kueue_pods_dialect && !pod->spec.kueue.role_hash)
-        verdict_set_text(verdict, "/metadata/annotations", ANNOTATION_ROLE_HASH,
-                         role_hash(review, &pod->spec));
+        verdict_set_text(verdict, ANNOTATIONS, ANNOTATION_ROLE_HASH, role_hash(review, &pod->spec));
 }
 
 const struct hook kueue_pod_hook = {

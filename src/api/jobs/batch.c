@@ -52,7 +52,7 @@ void batch_find_sets(struct set_search *search)
 {
     int count = width_now(search->fields, search->spec, json_get(search->object, "status"));
     struct found_set *set =
-        set_search_add(search, "main", count, search->spec, "/spec", "template");
+        set_search_add(search, POD_SET_MAIN, count, search->spec, "/spec", "template");
 
     set->plan.suffix = "";
     set->role = NULL;

@@ -45,8 +45,9 @@ static void make_pod(struct store *store, const struct record *job, const struct
     struct buffer api_version = {0};
 
     record->namespace = job->namespace;
-    record->name = set->unnumbered ? arena_strdup(record->arena, set->prefix)
-                                   : arena_printf(record->arena, "%s-%d", set->prefix, index);
+    record->name = set->unnumbered && index == 0
+                       ? arena_strdup(record->arena, set->prefix)
+                       : arena_printf(record->arena, "%s-%d", set->prefix, index);
     record->created = job->created;
     record->sequence = job->sequence;
     kind_write_api_version(&api_version, job->kind);

@@ -12,7 +12,7 @@ struct pod_set {
     const char *prefix;
     int count;
     int first_index;
-    bool unnumbered; /* It is one pod, called PREFIX. */
+    bool unnumbered; /* Pod 0 is called PREFIX. */
     struct pod_spec spec;
 };
 

@@ -12,6 +12,9 @@ struct pod_spec;
 
 #define LABEL_KUEUE_QUEUE "kueue.x-k8s.io/queue-name"
 
+/* What a job's only pod set is called. */
+#define POD_SET_MAIN "main"
+
 /* The most pod sets that a job may have. */
 #define JOB_SETS_MAX 256
 
@@ -27,7 +30,7 @@ struct set_plan {
     int early;          /* How many its operator makes before any pod of the job has a node. */
     int per_job;        /* How many are in each child Job, if that shows in their names; else 0. */
     int first_index;    /* That of its first pod. */
-    bool unnumbered;    /* It is one pod, whose name has no index. */
+    bool unnumbered;    /* The name of its pod 0 has no index. */
 };
 
 /* A pod set, as it is found in an object. */

@@ -63,7 +63,7 @@ const struct ticket_set *ticket_set_of(const struct ticket *ticket, const struct
             return set;
         of_role = set->spec->role == spec->role ? set : of_role;
     }
-    return of_role;
+    return ticket->set_count == 1 ? ticket->sets : of_role;
 }
 
 static const char *role_in(const struct group *group, const struct pod_spec *spec)

@@ -12,8 +12,6 @@ struct group;
 struct job_record;
 struct pod_spec;
 
-#define POD_SET_MAIN "main"
-
 /* Pods that are alike. */
 struct ticket_set {
     const char *name; /* As the Workload calls it. */

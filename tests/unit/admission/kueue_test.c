@@ -139,6 +139,15 @@ static void test_jobs_are_suspended_and_pods_gated(void **state)
          "kueue.x-k8s.io~1queue-name=\"q\" "
          "/spec/leaderWorkerTemplate/workerTemplate/metadata/labels/"
          "kueue.x-k8s.io~1queue-name=\"q\" "},
+        {"a leader with no template", &kueue_job_hook, "", NULL,
+         OBJECT("leaderworkerset.x-k8s.io/v1",
+                "LeaderWorkerSet") "metadata: {name: j, " IN_LINE "}, "
+                                   "spec: {leaderWorkerTemplate: {size: 2, workerTemplate: {spec: "
+                                   "{" OURS "}}}}}",
+         "/spec/leaderWorkerTemplate/workerTemplate/metadata/labels/"
+         "kueue.x-k8s.io~1queue-name=\"q\" "
+         "/spec/leaderWorkerTemplate/workerTemplate/metadata/annotations/"
+         "kueue.x-k8s.io~1role-hash=\"main\" "},
         {"a child", &kueue_job_hook, "", NULL,
          BATCH(IN_LINE ", " UNDER("jobset.x-k8s.io/v1alpha2", "JobSet", "s"), ""),
          "/spec/template/spec/schedulerName=\"muster\" "},
