@@ -37,6 +37,21 @@ void expand_jobs(struct store *store)
         expand_dialect(store, &job_kinds[i].dialect);
 }
 
+static struct labels with_job_index(struct store *store, const struct pod_spec *spec,
+                                    struct arena *arena)
+{
+    const struct labels *given = &spec->labels;
+    struct label *all = arena_alloc(store->scratch, given->count + 1, sizeof(*all));
+
+    if (labels_find(given, LABEL_JOB_INDEX))
+        return *given;
+    for (size_t i = 0; i < given->count; i++)
+        all[i] = given->items[i];
+    all[given->count] =
+        (struct label){LABEL_JOB_INDEX, arena_printf(store->scratch, "%d", spec->rank.job_index)};
+    return labels_make(store->strings, arena, all, given->count + 1);
+}
+
 static void make_pod(struct store *store, const struct record *job, const struct pod_set *set,
                      int index)
 {
@@ -55,6 +70,8 @@ static void make_pod(struct store *store, const struct record *job, const struct
                                           job->kind->name, job->name, job->uid};
     pod->spec = set->spec;
     pod->spec.rank.pod_index = index;
+    if (set->names_job)
+        pod->spec.labels = with_job_index(store, &set->spec, record->arena);
     pod->started = job->created;
     pod->expanded = true;
     list_add(&store->expanded, pod);

@@ -13,6 +13,7 @@ struct pod_set {
     int count;
     int first_index;
     bool unnumbered; /* Pod 0 is called PREFIX. */
+    bool names_job;  /* Its pods have their rank's `job_index` in LABEL_JOB_INDEX. */
     struct pod_spec spec;
 };
 

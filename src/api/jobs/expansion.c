@@ -40,6 +40,7 @@ static void expand_copy(struct store *store, struct job_record *job, const struc
         .count = plan->per_job ? plan->per_job : plan->count,
         .first_index = plan->first_index,
         .unnumbered = plan->unnumbered,
+        .names_job = plan->per_job && job->queue,
         .spec = set->apart ? set->apart[copy] : set->spec,
     };
 

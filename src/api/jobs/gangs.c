@@ -73,6 +73,13 @@ static int count_members(const struct group *group, const char *role)
     return count;
 }
 
+bool job_set_is_to_come(const struct group *group, const struct job_set *set)
+{
+    const struct set_plan *plan = &set->plan;
+
+    return plan->early < plan->least && count_members(group, set->spec.role) <= plan->early;
+}
+
 /* Counts those of one set, or with NULL of all. */
 static int count_succeeded(const struct group *group, const struct job_set *set)
 {
@@ -110,7 +117,7 @@ int job_minimum(const struct group *group, const struct job_record *job)
         const struct set_plan *plan = &set->plan;
 
         needed += plan->least;
-        if (plan->early < plan->least && count_members(group, set->spec.role) <= plan->early)
+        if (job_set_is_to_come(group, set))
             to_come += plan->least - plan->early;
         else if (plan->early < plan->least)
             latest = set;

@@ -12,6 +12,9 @@ struct pod_spec;
 
 #define LABEL_KUEUE_QUEUE "kueue.x-k8s.io/queue-name"
 
+/* On the pods of a JobSet: which of its set's Jobs a pod is in. */
+#define LABEL_JOB_INDEX "jobset.sigs.k8s.io/job-index"
+
 /* What a job's only pod set is called. */
 #define POD_SET_MAIN "main"
 
@@ -30,6 +33,7 @@ struct set_plan {
     int early;          /* How many its operator makes before any pod of the job has a node. */
     int per_job;        /* How many are in each child Job, if that shows in their names; else 0. */
     int first_index;    /* That of its first pod. */
+    bool indexed;       /* Its pods have the indexes from 0 on, each its own. */
     bool unnumbered;    /* The name of its pod 0 has no index. */
 };
 

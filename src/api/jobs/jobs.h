@@ -69,6 +69,9 @@ bool job_is_queued(const struct store *store, const struct job_record *job);
 /* Returns whether `gangs.allGpuJobs` has the webhook give a job, if it is new, to Muster. */
 bool job_is_routed(const struct store *store, const struct job_record *job, struct arena *scratch);
 
+/* Returns whether the set's operator has yet to begin with the pods that it makes later. */
+bool job_set_is_to_come(const struct group *group, const struct job_set *set);
+
 /* Returns how many pods the job's spec has its group need now, whatever its annotations say. */
 int job_minimum(const struct group *group, const struct job_record *job);
 

@@ -6,6 +6,7 @@
 #include "base/arena.h"
 #include "base/json.h"
 #include "base/number.h"
+#include "base/text.h"
 
 #define EXCLUSIVE "alpha.jobset.sigs.k8s.io/exclusive-topology"
 #define BY_SELECTOR "alpha.jobset.sigs.k8s.io/node-selector"
@@ -35,6 +36,8 @@ static void add_jobs(struct set_search *search, const struct json *jobs, size_t 
     if (!spec)
         set->template = NULL;
     set->plan.per_job = width;
+    set->plan.indexed = replicas == 1 &&
+                        text_compare(field_text(fields, spec, "completionMode"), "NonIndexed") != 0;
     set->copies = replicas;
     set->exclusive = annotation(search, template, EXCLUSIVE);
     /* Its webhook refuses a Job's other pods until the first has a node. */

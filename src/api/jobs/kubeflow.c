@@ -26,10 +26,14 @@ static void add_role(struct set_search *search, const struct json *role)
         fields_fail(fields, role, "is not a role with replicas and a template");
         return;
     }
-    set_search_add(search, lower_case(fields->scratch, key),
-                   field_int(fields, role, "replicas", 0, INT_MAX, 1), role,
-                   arena_printf(fields->scratch, "/spec/%s/%s", search->kind->replica_specs, key),
-                   "template");
+
+    struct found_set *set = set_search_add(
+        search, lower_case(fields->scratch, key),
+        field_int(fields, role, "replicas", 0, INT_MAX, 1), role,
+        arena_printf(fields->scratch, "/spec/%s/%s", search->kind->replica_specs, key), "template");
+
+    /* An MPI launcher that is a worker too has the workers' index 0. */
+    set->plan.indexed = !field_bool(fields, search->spec, "runLauncherAsWorker");
 }
 
 void kubeflow_find_sets(struct set_search *search)

@@ -6,8 +6,10 @@
 #include "api/jobs/jobs.h"
 #include "api/jobs/templates.h"
 #include "api/kueue/tickets.h"
+#include "api/kueue/topology.h"
 #include "base/arena.h"
 #include "base/intern.h"
+#include "base/number.h"
 
 /* Returns a name that a Workload's schema allows, and that none of the ticket's sets has so far. */
 static const char *name_set(const struct ticket *ticket, const char *given, struct arena *arena)
@@ -187,15 +189,46 @@ static bool is_gated(const struct group *group)
     return gated;
 }
 
+/* Returns how many sets of the outline stand for a set: one for each slice that is a subgroup. */
+static int count_parts(const struct ticket *ticket, const struct ticket_set *set)
+{
+    int size = kueue_slice_size(ticket->group, set->spec->role);
+
+    if (size == 0 || set->count == 0 || set->count > GANG_SIZE_MAX)
+        return set->count > 0;
+    return (set->count - 1) / size + 1;
+}
+
+static void draw_parts(const struct ticket *ticket, const struct ticket_set *set,
+                       struct member_set *parts, struct arena *arena)
+{
+    int size = kueue_slice_size(ticket->group, set->spec->role);
+
+    for (int i = 0; i < count_parts(ticket, set); i++) {
+        parts[i] = i ? parts[0] : draw_set(ticket, set, arena);
+        if (size == 0 || set->count > GANG_SIZE_MAX)
+            continue;
+        parts[i].count = (int)min64(size, set->count - i * size);
+        parts[i].subgroup = intern(ticket->group->store->strings, arena,
+                                   arena_printf(arena, "%s/%d", set->name, i));
+    }
+}
+
 static struct gang_outline draw_outline(const struct ticket *ticket, struct arena *arena)
 {
-    struct member_set *sets = arena_alloc(arena, ticket->set_count, sizeof(*sets));
-    struct gang_outline outline = {.sets = sets, .gated = is_gated(ticket->group)};
+    struct gang_outline outline = {.gated = is_gated(ticket->group)};
+    size_t count = 0;
+
+    for (size_t i = 0; i < ticket->set_count; i++)
+        count += (size_t)count_parts(ticket, &ticket->sets[i]);
+
+    struct member_set *sets = arena_alloc(arena, count, sizeof(*sets));
 
     for (size_t i = 0; i < ticket->set_count; i++) {
-        if (ticket->sets[i].count > 0)
-            sets[outline.set_count++] = draw_set(ticket, &ticket->sets[i], arena);
+        draw_parts(ticket, &ticket->sets[i], sets + outline.set_count, arena);
+        outline.set_count += (size_t)count_parts(ticket, &ticket->sets[i]);
     }
+    outline.sets = sets;
     return outline;
 }
 

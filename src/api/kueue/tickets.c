@@ -5,6 +5,7 @@
 #include "api/classes.h"
 #include "api/gangs/groups.h"
 #include "api/jobs/jobs.h"
+#include "api/kueue/topology.h"
 #include "base/arena.h"
 #include "base/buffer.h"
 #include "base/intern.h"

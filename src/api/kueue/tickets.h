@@ -61,8 +61,3 @@ void ticket_settle_minimum(const struct ticket *ticket, struct gang_facts *facts
 
 /* For tickets.c. Sets the outline and the picks in `facts`. */
 void ticket_draw(const struct ticket *ticket, struct gang_facts *facts, struct arena *arena);
-
-/* For tickets.c. Adds what Kueue's topology annotations ask for to `rules`, and to the
- * group's subgroups. */
-void kueue_topology_apply(struct group *group, const struct kueue_notes *notes,
-                          struct gang_rules *rules, struct findings *findings);

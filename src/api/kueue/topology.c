@@ -1,25 +1,15 @@
-/* Kueue's topology annotations, which name a level by its node label. A slice is a segment. */
-#include <limits.h>
+#include "api/kueue/topology.h"
+
 #include <string.h>
 
 #include "api/gangs/groups.h"
 #include "api/jobs/jobs.h"
-#include "api/kueue/tickets.h"
+#include "api/kueue/objects.h"
 #include "base/arena.h"
 #include "base/intern.h"
-#include "base/json.h"
 #include "base/text.h"
 
-#define SLICE_LEVEL KUEUE_PREFIX "podset-slice-required-topology"
-#define SLICE_SIZE KUEUE_PREFIX "podset-slice-size"
-
-struct slicing {
-    const char *label;
-    int size;
-};
-
-/* Returns the name of the level that a node label makes, or NULL. */
-static const char *level_of(const struct store *store, const char *label, struct arena *arena)
+const char *kueue_level_of(const struct store *store, const char *label, struct arena *arena)
 {
     const struct levels *levels = &store->levels;
     const char *name = NULL;
@@ -36,59 +26,6 @@ static const char *level_of(const struct store *store, const char *label, struct
             name = levels->configured[i].name;
     }
     return intern(store->strings, arena, name);
-}
-
-static struct slicing read_constraints(const char *text, struct findings *findings)
-{
-    struct fields fields = {.scratch = findings->arena};
-    struct error err;
-    const struct json *all = json_parse(findings->arena, text, strlen(text), &err);
-    struct slicing slicing = {
-        .label = field_text(&fields, json_first(all), "topology"),
-        .size = field_int(&fields, json_first(all), "size", 1, INT_MAX, 0),
-    };
-
-    if (fields.failed || !slicing.label || !slicing.size)
-        findings_refuse(findings,
-                        SLICE_LEVEL "-constraints: \"%.100s\" is not a JSON list of objects with a "
-                                    "topology and a size",
-                        text);
-    else if (json_count(all) > 1)
-        findings_refuse(findings,
-                        SLICE_LEVEL "-constraints has %zu layers, and Muster supports one",
-                        json_count(all));
-    return slicing;
-}
-
-/* A JobSet's slices are its Jobs, unless it says otherwise. */
-static int default_size(const struct group *group)
-{
-    const struct job_record *job = kueue_job_of_group(group);
-
-    for (size_t i = 0; job && i < job->set_count; i++) {
-        if (notes_find(&job->sets[i].spec.notes, NOTE_SLICE_LEVEL))
-            return job->sets[i].plan.per_job;
-    }
-    return 0;
-}
-
-static void apply_slices(const struct group *group, struct slicing slicing,
-                         struct gang_rules *rules, struct findings *findings)
-{
-    const char *level = level_of(group->store, slicing.label, findings->arena);
-
-    slicing.size = slicing.size ? slicing.size : default_size(group);
-    if (!slicing.size) {
-        findings_refuse(findings, SLICE_LEVEL " needs " SLICE_SIZE);
-    } else if (!level) {
-        findings_refuse(
-            findings, SLICE_LEVEL " is \"%.100s\", which is the label of no level of the topology",
-            slicing.label);
-    } else {
-        rules->segment_level = level;
-        rules->segment_size = slicing.size;
-        rules->segments_are_implied = true;
-    }
 }
 
 /* Returns the name of the pods that share a domain with this set's, or NULL if it asks for none. */
@@ -117,7 +54,7 @@ static bool is_one_company(const struct job_record *job, struct arena *arena)
 static void require_of_each_set(struct group *group, struct gang_rules *rules, struct arena *arena)
 {
     const struct job_record *job = kueue_job_of_group(group);
-    const char *level = level_of(group->store, rules->required_label, arena);
+    const char *level = kueue_level_of(group->store, rules->required_label, arena);
 
     if (!job || job->set_count < 2 || !level || rules->segment_size || is_one_company(job, arena))
         return;
@@ -144,20 +81,13 @@ static void require_of_each_set(struct group *group, struct gang_rules *rules, s
 void kueue_topology_apply(struct group *group, const struct kueue_notes *notes,
                           struct gang_rules *rules, struct findings *findings)
 {
-    struct slicing slicing = {notes->slice_level, notes->slice_size};
-
-    if (notes->slice_constraints)
-        slicing = read_constraints(notes->slice_constraints, findings);
-    if (slicing.label)
-        apply_slices(group, slicing, rules, findings);
-    else if (slicing.size)
-        findings_refuse(findings, SLICE_SIZE " needs " SLICE_LEVEL);
+    kueue_slices_apply(group, notes, rules, findings);
     if (rules->required_label)
         require_of_each_set(group, rules, findings->arena);
     if (!notes->preferred)
         return;
 
-    const char *level = level_of(group->store, notes->preferred, findings->arena);
+    const char *level = kueue_level_of(group->store, notes->preferred, findings->arena);
 
     /* Kueue does not wait for what is only preferred, so a default patience does not apply. */
     if (level && !notes->patient)
