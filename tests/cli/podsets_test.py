@@ -1,4 +1,4 @@
-"""The levels that Kueue's pod sets require, in a plan."""
+"""What Kueue's pod sets ask for, in a plan."""
 
 import json
 
@@ -6,6 +6,8 @@ from tests.cli.case import CommandTest
 from tools.controlplane.objects import RACK, node, pod_spec, rack
 
 KEY = "kueue.x-k8s.io/"
+RACK_EACH = {KEY + "podset-slice-required-topology": RACK}
+IN_FOURS = RACK_EACH | {KEY + "podset-slice-size": "4"}
 ONE_RACK = {KEY + "podset-required-topology": RACK}
 
 
@@ -23,15 +25,27 @@ QUEUES = [
     kueue("LocalQueue", "q", clusterQueue="c")]
 
 
-def pod_set(name, size, notes, spec=None):
-    template = {"metadata": {"annotations": notes}, "spec": spec or pod_spec()}
-    return {"name": name, "template": {"spec": {"parallelism": size, "template": template}}}
+def template(notes, spec=None):
+    return {"metadata": {"annotations": notes}, "spec": spec or pod_spec()}
+
+
+def pod_set(name, size, notes, spec=None, jobs=1):
+    return {"name": name, "replicas": jobs,
+            "template": {"spec": {"parallelism": size, "template": template(notes, spec)}}}
+
+
+def queued(api_version, kind, **spec):
+    return {"apiVersion": api_version, "kind": kind,
+            "metadata": {"name": "j", "labels": {KEY + "queue-name": "q"}}, "spec": spec}
 
 
 def job(*sets):
-    return {"apiVersion": "jobset.x-k8s.io/v1alpha2", "kind": "JobSet",
-            "metadata": {"name": "j", "labels": {KEY + "queue-name": "q"}},
-            "spec": {"replicatedJobs": sets}}
+    return queued("jobset.x-k8s.io/v1alpha2", "JobSet", replicatedJobs=sets)
+
+
+def ray(head, **group):
+    return {"headGroupSpec": {"template": template({}, head)},
+            "workerGroupSpecs": [{"groupName": "g", **group}]}
 
 
 class PodSetsTest(CommandTest):
@@ -64,3 +78,40 @@ class PodSetsTest(CommandTest):
         _, racks = self.plan([2, 3], three)
         self.assertEqual(racks, {"lead": {"b"}, "w": {"b"}, "x": {"a"}})
         self.assertEqual(self.plan([2, 2, 2], three)[0]["reason"], "NeverFits")
+
+    def test_a_leader_with_no_template_shares_its_workers_rack(self):
+        group = queued("leaderworkerset.x-k8s.io/v1", "LeaderWorkerSet",
+                       leaderWorkerTemplate={"size": 3, "workerTemplate": template(ONE_RACK)})
+        self.assertEqual(self.plan([2, 2], group)[0]["reason"], "NeverFits")
+        gang, racks = self.plan([2, 3], group)
+        self.assertEqual(racks, {"0": {"b"}})
+        self.assertEqual([one["name"] for one in gang["pods"]], ["j-0", "j-0-1", "j-0-2"])
+
+    def test_slices_are_cut_from_their_own_set(self):
+        for sliced in pod_set("w", 8, IN_FOURS), pod_set("w", 4, RACK_EACH, jobs=2):
+            gang, _ = self.plan([4, 4, 4], job(pod_set("v", 2, {}), sliced, pod_set("x", 2, {})))
+            racks = "".join(one["node"][0] for one in gang["pods"] if "-w-" in one["name"])
+            self.assertEqual(racks, "aaaabbbb")
+            gang, _ = self.plan([4, 3, 3], job(pod_set("v", 1, {}), sliced))
+            self.assertEqual(gang["reason"], "NeverFits")
+
+    def test_slices_of_pods_that_have_no_index(self):
+        def plan(head, replicas):
+            spec = ray(head, replicas=replicas, template=template(IN_FOURS))
+            return self.plan([3, 5], queued("ray.io/v1", "RayCluster", **spec))
+
+        self.assertEqual(plan(pod_spec(0), 4)[1]["g"], {"b"})
+        self.assertEqual(plan(pod_spec(0), 0)[0]["decision"], "Admit")
+        self.assertIn("its slices cannot be told", plan(pod_spec(), 4)[0]["message"])
+
+    def test_only_a_batch_job_is_admitted_in_part(self):
+        elastic = queued("kubeflow.org/v1", "PyTorchJob",
+                         runPolicy={"schedulingPolicy": {"minAvailable": 2}},
+                         pytorchReplicaSpecs={"Worker": {"replicas": 4, "template": template({})}})
+        cluster = ray(pod_spec(0), replicas=4, minReplicas=1, template=template({}))
+        scaling = queued("ray.io/v1", "RayJob", shutdownAfterJobFinishes=True,
+                         submitterPodTemplate=template({}, pod_spec(0)),
+                         rayClusterSpec=cluster | {"enableInTreeAutoscaling": True})
+        for one, pods in (elastic, 4), (scaling, 6):
+            gang, _ = self.plan([3], one)
+            self.assertEqual((gang["minMember"], gang["reason"]), (pods, "NeverFits"))

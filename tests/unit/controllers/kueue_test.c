@@ -265,6 +265,39 @@ static void test_a_job_is_admitted_in_part_and_made_whole_when_evicted(void **st
     scene_destroy(scene);
 }
 
+static void test_a_job_is_admitted_again_after_its_minimum_has_succeeded(void **state)
+{
+    struct scene *scene = queued_create(2);
+
+    (void)state;
+    queued_add_queue(scene, "q", 2, FLAVORS("any"), PREEMPTS);
+    queued_add_job(scene, "a", "q", 5);
+    scene_patch(scene, JOBS, "a",
+                "{'metadata':{'annotations':{'" KUEUE_KEY "job-min-parallelism':'2'}}}");
+    scene_start(scene);
+    queued_play(scene, A_WHILE);
+    queued_finish(scene, "a-");
+    queued_play(scene, A_WHILE);
+    add_urgent_job(scene, "b", 2);
+    queued_play(scene, 3 * A_WHILE);
+    queued_finish(scene, "b-");
+    for (int round = 0; round < 2; round++) {
+        queued_play(scene, A_WHILE);
+        expect_part("again", conditions(scene, "a"), RUNNING);
+        queued_finish(scene, "a-");
+    }
+    queued_play(scene, A_WHILE);
+    expect_part("at last", conditions(scene, "a"), "Finished(Succeeded)");
+    scene_destroy(scene);
+}
+
+static void add_check(struct scene *scene)
+{
+    queued_put(
+        scene, "admissionchecks.kueue.x-k8s.io",
+        "{'metadata':{'name':'k'},'status':{'conditions':[{'type':'Active','status':'True'}]}}");
+}
+
 static void answer_check(struct scene *scene, const char *members)
 {
     queued_patch_workload(scene, "a",
@@ -285,9 +318,7 @@ static void test_admission_checks_are_waited_for(void **state)
     queued_play(scene, A_WHILE);
     assert_string_equal(queued_conditions(scene, cluster_queue(scene, "q")),
                         "!Active(AdmissionCheckNotFound)");
-    queued_put(
-        scene, "admissionchecks.kueue.x-k8s.io",
-        "{'metadata':{'name':'k'},'status':{'conditions':[{'type':'Active','status':'True'}]}}");
+    add_check(scene);
     queued_play(scene, A_WHILE);
     assert_string_equal(queued_conditions(scene, scene_get(scene, LOCAL_QUEUES, "q")),
                         "Active(Ready)");
@@ -313,6 +344,24 @@ static void test_admission_checks_are_waited_for(void **state)
     answer_check(scene, "'state':'Rejected'");
     assert_string_equal(workload_text(scene, "a", "spec.active"), "false");
     assert_int_equal(scene_count_bound(scene), 0);
+    scene_destroy(scene);
+}
+
+static void test_a_job_that_is_edited_while_it_is_checked_is_checked_anew(void **state)
+{
+    struct scene *scene = queued_create(3);
+
+    (void)state;
+    queued_add_queue(scene, "q", 3, FLAVORS("any"), CHECKED);
+    add_check(scene);
+    queued_add_job(scene, "a", "q", 2);
+    scene_start(scene);
+    queued_play(scene, A_WHILE);
+    scene_patch(scene, JOBS, "a", "{'spec':{'parallelism':3,'completions':3}}");
+    queued_play(scene, A_WHILE);
+    expect_part("count", workload_text(scene, "a", "status.admission"), "'count':3");
+    answer_check(scene, "'state':'Ready'");
+    assert_int_equal(scene_count_bound(scene), 3);
     scene_destroy(scene);
 }
 
@@ -529,7 +578,9 @@ int main(void)
         cmocka_unit_test(test_what_stops_a_job_until_it_is_undone),
         cmocka_unit_test(test_a_job_past_its_limit_is_deactivated),
         cmocka_unit_test(test_a_job_is_admitted_in_part_and_made_whole_when_evicted),
+        cmocka_unit_test(test_a_job_is_admitted_again_after_its_minimum_has_succeeded),
         cmocka_unit_test(test_admission_checks_are_waited_for),
+        cmocka_unit_test(test_a_job_that_is_edited_while_it_is_checked_is_checked_anew),
         cmocka_unit_test(test_a_job_whose_pods_never_come_goes_back_in_line),
         cmocka_unit_test(test_a_group_of_pods_is_let_through_together),
         cmocka_unit_test(test_what_the_real_kueue_started_is_adopted_undisturbed),
