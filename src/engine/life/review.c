@@ -69,8 +69,12 @@ static void note_whole(struct engine *engine, struct life *life, const struct ro
     } else if (is_ours && roster->binding == 0) {
         announce(engine, life, ACTION_CHANGED);
     }
-    if (roster_is_whole(life, roster, gang->facts.minimum))
+    if (roster_is_whole(life, roster, gang->facts.minimum)) {
+        /* The pods of a later stage get the whole of `ready_timeout` too. */
+        if (life->record.admitted && life->record.admitted < gang->facts.minimum)
+            life->whole_since = engine->now;
         life->record.admitted = gang->facts.minimum;
+    }
     shortfall_end(life);
     if (!engine->snapshot)
         seats_remember(&life->seats, engine->cluster, gang);

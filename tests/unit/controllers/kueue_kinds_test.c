@@ -212,6 +212,18 @@ static void test_a_job_is_admitted_again_after_a_stage_has_succeeded(void **stat
     scene_destroy(scene);
 }
 
+static void test_a_stage_follows_one_that_took_long(void **state)
+{
+    struct scene *scene = prepared_scene(HOUR);
+
+    (void)state;
+    add_pods(scene, "w");
+    assert_string_equal(racks_of(scene, "w"), "aa");
+    assert_string_equal(queued_conditions(scene, workload(scene)),
+                        "QuotaReserved Admitted PodsReady(Started)");
+    scene_destroy(scene);
+}
+
 static void test_a_leader_with_no_template_is_in_its_workers_set(void **state)
 {
     struct scene *scene = racked_scene("22");
@@ -244,6 +256,7 @@ int main(void)
         cmocka_unit_test(test_a_job_is_admitted_only_where_its_sets_and_slices_fit),
         cmocka_unit_test(test_a_stage_before_the_slices_is_placed),
         cmocka_unit_test(test_a_job_is_admitted_again_after_a_stage_has_succeeded),
+        cmocka_unit_test(test_a_stage_follows_one_that_took_long),
         cmocka_unit_test(test_a_leader_with_no_template_is_in_its_workers_set),
     };
 
