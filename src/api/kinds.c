@@ -37,9 +37,8 @@ enum {
 
 /* What the rows of Kueue's kinds have in common. */
 #define KUEUE_KIND(kind_id, kind_name, resource, record_type)                                      \
-    .id = (kind_id), .name = (kind_name), .group = KUEUE_GROUP,                                    \
-    .versions = {"v1beta2", "v1beta1"}, .plural = (resource), .watched = true, .custom = true,     \
-    .type = &(record_type)
+    .id = (kind_id), .name = (kind_name), .group = KUEUE_GROUP, .plural = (resource),              \
+    .watched = true, .custom = true, .type = &(record_type)
 #define FOR_KUEUE(mask, part)                                                                      \
     {                                                                                              \
         .verbs = (mask), .subresource = (part), .take_over = TAKE_OVER_KUEUE                       \
@@ -390,36 +389,44 @@ const struct kind kinds[KIND_COUNT] = {
     },
     {
         KUEUE_KIND(KIND_CLUSTER_QUEUE, "ClusterQueue", "clusterqueues", cluster_queue_type),
+        .versions = {"v1beta2", "v1beta1"},
         .rights = {FOR_KUEUE(FOLLOW | VERB_PATCH, NULL), FOR_KUEUE(VERB_PATCH, "status")},
     },
     {
         KUEUE_KIND(KIND_COHORT, "Cohort", "cohorts", cohort_type),
+        .versions = {"v1beta2", "v1beta1", "v1alpha1"},
         .rights = {FOR_KUEUE(FOLLOW, NULL)},
     },
     {
         KUEUE_KIND(KIND_LOCAL_QUEUE, "LocalQueue", "localqueues", local_queue_type),
+        .versions = {"v1beta2", "v1beta1"},
         .namespaced = true,
         .rights = {FOR_KUEUE(FOLLOW, NULL), FOR_KUEUE(VERB_PATCH, "status")},
     },
     {
         KUEUE_KIND(KIND_FLAVOR, "ResourceFlavor", "resourceflavors", flavor_type),
+        .versions = {"v1beta2", "v1beta1"},
         .rights = {FOR_KUEUE(FOLLOW | VERB_PATCH, NULL)},
     },
     {
         KUEUE_KIND(KIND_KUEUE_TOPOLOGY, "Topology", "topologies", kueue_topology_type),
+        .versions = {"v1beta2", "v1beta1", "v1alpha1"},
         .rights = {FOR_KUEUE(FOLLOW | VERB_PATCH, NULL)},
     },
     {
         KUEUE_KIND(KIND_ADMISSION_CHECK, "AdmissionCheck", "admissionchecks", admission_check_type),
+        .versions = {"v1beta2", "v1beta1"},
         .rights = {FOR_KUEUE(FOLLOW | VERB_PATCH, NULL)},
     },
     {
         KUEUE_KIND(KIND_WORKLOAD_CLASS, "WorkloadPriorityClass", "workloadpriorityclasses",
                    workload_class_type),
+        .versions = {"v1beta2", "v1beta1"},
         .rights = {FOR_KUEUE(FOLLOW, NULL)},
     },
     {
         KUEUE_KIND(KIND_KUEUE_WORKLOAD, "Workload", "workloads", kueue_workload_type),
+        .versions = {"v1beta2", "v1beta1"},
         .namespaced = true,
         .rights = {FOR_KUEUE(FOLLOW | VERB_CREATE | VERB_PATCH | VERB_DELETE, NULL),
                    FOR_KUEUE(VERB_PATCH, "status")},

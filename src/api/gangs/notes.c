@@ -75,6 +75,8 @@ static const struct {
     {KUEUE "job-completions-equal-parallelism", NOTE_NEGLECTED, SYNTAX_TEXT},
     {KUEUE "pod-group-fast-admission", NOTE_NEGLECTED, SYNTAX_TEXT},
     {KUEUE "retriable-in-group", NOTE_NEGLECTED, SYNTAX_TEXT},
+    {KUEUE "elastic-job", NOTE_NEGLECTED, SYNTAX_TEXT},
+    {KUEUE "podset-topology-spreading", NOTE_NEGLECTED, SYNTAX_TEXT},
     {KUEUE "max-exec-time-seconds", NOTE_KUEUE_LIMIT, SYNTAX_COUNT},
 };
 

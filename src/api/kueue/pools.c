@@ -200,7 +200,8 @@ static bool read_cluster_queue(const struct reading *reading)
 
 static bool read_cohort(const struct reading *reading)
 {
-    static const char *const known[] = {"resourceGroups", "parentName", "fairSharing", NULL};
+    static const char *const known[] = {"resourceGroups", "parentName", "parent", "fairSharing",
+                                        NULL};
 
     read_pool(reading, known);
     return true;

@@ -5,6 +5,7 @@
 
 #include "api/kinds.h"
 #include "api/kueue/objects.h"
+#include "base/alloc.h"
 #include "base/json.h"
 #include "model/quantity.h"
 
@@ -15,10 +16,12 @@ enum {
 
 const char *kueue_parent_name(struct fields *fields, const struct json *spec)
 {
-    const char *name = field_text(fields, spec, "cohortName");
+    static const char *const keys[] = {"cohortName", "cohort", "parentName", "parent"};
+    const char *name = NULL;
 
-    name = name ? name : field_text(fields, spec, "cohort");
-    return name ? name : field_text(fields, spec, "parentName");
+    for (size_t i = 0; i < ARRAY_LEN(keys) && !name; i++)
+        name = field_text(fields, spec, keys[i]);
+    return name;
 }
 
 int64_t kueue_amount(struct fields *fields, const struct json *object, const char *key,

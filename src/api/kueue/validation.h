@@ -11,8 +11,7 @@ struct kind;
 /* Gives the first fault of an object of one of Kueue's kinds to `fields`. */
 void kueue_validate(const struct kind *kind, const struct json *object, struct fields *fields);
 
-/* Returns the cohort that the spec of a ClusterQueue or Cohort names, in either version; or NULL.
- */
+/* Returns the cohort that the spec of a ClusterQueue or Cohort names, in any version; or NULL. */
 const char *kueue_parent_name(struct fields *fields, const struct json *spec);
 
 /* Returns a field that is a quantity of `resource`, or QUOTA_UNSET if it is absent. */

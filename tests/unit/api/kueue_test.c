@@ -115,6 +115,10 @@ static void test_a_cluster_queue_is_a_queue(void **state)
         {"no topology",
          FLAVOR("nodeLabels: {a: b}, topologyName: t") CLUSTER_QUEUE(QUOTA("nominalQuota: 4")),
          "; Topology t does not exist"},
+        {"a topology in v1alpha1",
+         OF("v1alpha1", "Topology", "t", "spec: {levels: [{nodeLabel: a}]}")
+             FLAVOR("nodeLabels: {a: b}, topologyName: t") CLUSTER_QUEUE(QUOTA("nominalQuota: 4")),
+         "; usable"},
         {"no check in v1beta1", OLD_QUEUE("admissionChecks: [k]"),
          "; AdmissionCheck k does not exist"},
         {"an inactive check",
@@ -152,6 +156,7 @@ static void test_a_bad_object_is_refused_by_its_field(void **state)
         {CLUSTER_QUEUE("preemption: {borrowWithinCohort: {policy: LowerPriority}}"),
          "needs a reclaimWithinCohort"},
         {OF("v1beta2", "Cohort", "a", "spec: {parentName: a}"), "cannot be its own parent"},
+        {OF("v1alpha1", "Cohort", "a", "spec: {parent: a}"), "cannot be its own parent"},
         {OF("v1beta2", "LocalQueue", "q", "spec: {}"), "clusterQueue is missing"},
         {OF("v1beta2", "WorkloadPriorityClass", "p", "description: x"), "value is missing"},
         {FLAVOR("topologyName: t"), "needs nodeLabels"},
