@@ -79,10 +79,11 @@ class GuardsTest(ClusterTest):
         self.create(defaults, *rack("r", 3), *team(24, "r"))
         self.addCleanup(self.client.delete, defaults)
         self.start_with_webhooks("--take-over=kueue")
-        self.create(big, small)
-        self.until_bound("small", 2)
-        self.until(lambda: "would take 24 requests.nvidia.com/gpu, but the ResourceQuota team has 0"
+        self.create(big)  # Alone, since its message keeps the figures that it is first given.
+        self.until(lambda: f"would take 24 {GPUS}, but the ResourceQuota team has 16 of 16 left"
                    in self.plane.kubectl("get", "workloads.kueue.x-k8s.io", "-o", "json"),
                    "the Workload to name the quota")
+        self.create(small)
+        self.until_bound("small", 2)
         self.assertTrue(self.client.get(big)["spec"]["suspend"])
         self.assertEqual((len(self.kubelet.pods()), len(self.kubelet.starts)), (2, 2))
