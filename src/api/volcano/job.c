@@ -31,7 +31,8 @@ static struct pod_spec read_template(const struct reading *reading, const struct
     struct reading template = reading_of(reading, typed);
 
     pod_spec_read(&template, NULL, 0);
-    template = reading_of(reading, volcano_template(reading->fields->scratch, &job->spec, typed));
+    template =
+        reading_of(reading, volcano_template(reading->fields->scratch, &job->spec, task, typed));
 
     struct pod_spec spec = pod_spec_read(&template, implied, ARRAY_LEN(implied));
 

@@ -11,7 +11,11 @@
 #include "base/json.h"
 #include "model/labels.h"
 
-const char *const plugin_names[] = {"env", "svc", "ssh", "pytorch", "mpi", "tensorflow", NULL};
+const char *const plugin_names[] = {
+    "env", "svc", "ssh", "pytorch", "mpi", "tensorflow", "ray", "hcclrank", NULL,
+};
+
+const char *const ray_port_names[RAY_PORT_COUNT] = {"gcs", "dashboard", "client-server"};
 
 static const struct plugins defaults = {
     .svc = {.inject_hosts = true},
@@ -19,6 +23,8 @@ static const struct plugins defaults = {
     .pytorch = {"master", "worker", 23456, .wait_seconds = 300, .wait_image = "busybox:1.36.1"},
     .mpi = {"master", "worker", 22},
     .tensorflow = {"ps", "worker", "chief", "evaluator", 2222},
+    .ray = {"head", "head", "worker", "worker", {6379, 8265, 10001}},
+    .hccl_rank = {"master", "worker"},
 };
 
 /* It has one of the four places for its value. */
@@ -56,6 +62,15 @@ static struct plugin_flag find_flag(struct plugins *all, enum plugin plugin, con
         {PLUGIN_TENSORFLOW, "chief", .text = &all->tensorflow.chief},
         {PLUGIN_TENSORFLOW, "evaluator", .text = &all->tensorflow.evaluator},
         {PLUGIN_TENSORFLOW, "port", .port = &all->tensorflow.port},
+        {PLUGIN_RAY, "head", .text = &all->ray.head},
+        {PLUGIN_RAY, "headContainer", .text = &all->ray.head_container},
+        {PLUGIN_RAY, "worker", .text = &all->ray.worker},
+        {PLUGIN_RAY, "workerContainer", .text = &all->ray.worker_container},
+        {PLUGIN_RAY, "port", .port = &all->ray.ports[RAY_PORT_GCS]},
+        {PLUGIN_RAY, "dashboardPort", .port = &all->ray.ports[RAY_PORT_DASHBOARD]},
+        {PLUGIN_RAY, "clientPort", .port = &all->ray.ports[RAY_PORT_CLIENT]},
+        {PLUGIN_HCCL_RANK, "master", .text = &all->hccl_rank.master},
+        {PLUGIN_HCCL_RANK, "worker", .text = &all->hccl_rank.worker},
     };
 
     for (size_t i = 0; i < ARRAY_LEN(flags); i++) {
@@ -132,7 +147,7 @@ struct plugins plugins_read(struct fields *fields, const struct json *spec,
         if (plugin < 0) {
             findings_refuse(findings,
                             "spec.plugins: Muster has no plugin \"%.100s\"; it has env, svc, ssh, "
-                            "pytorch, mpi and tensorflow",
+                            "pytorch, mpi, tensorflow, ray and hcclrank",
                             json_key(one));
             break;
         }
@@ -140,7 +155,8 @@ struct plugins plugins_read(struct fields *fields, const struct json *spec,
         read_arguments(fields, field_array(fields, named, json_key(one)), (enum plugin)plugin,
                        &plugins, findings);
     }
-    on[PLUGIN_SVC] |= on[PLUGIN_PYTORCH] || on[PLUGIN_MPI] || on[PLUGIN_TENSORFLOW];
+    on[PLUGIN_SVC] |=
+        on[PLUGIN_PYTORCH] || on[PLUGIN_MPI] || on[PLUGIN_TENSORFLOW] || on[PLUGIN_RAY];
     on[PLUGIN_SSH] |= on[PLUGIN_MPI];
     if (!*plugins.ssh.private_key != !*plugins.ssh.public_key)
         findings_warn(findings, "spec.plugins.ssh: without both --ssh-private-key and "

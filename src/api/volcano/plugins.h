@@ -17,11 +17,23 @@ enum plugin {
     PLUGIN_PYTORCH,
     PLUGIN_MPI,
     PLUGIN_TENSORFLOW,
+    PLUGIN_RAY,
+    PLUGIN_HCCL_RANK, /* After PLUGIN_PYTORCH, whose RANK it reads. */
     PLUGIN_COUNT,
+};
+
+/* Those of Ray's head, in the order of `ray_port_names`. */
+enum ray_port {
+    RAY_PORT_GCS,
+    RAY_PORT_DASHBOARD,
+    RAY_PORT_CLIENT,
+    RAY_PORT_COUNT,
 };
 
 /* Ends with NULL. */
 extern const char *const plugin_names[];
+
+extern const char *const ray_port_names[RAY_PORT_COUNT];
 
 struct plugins {
     bool on[PLUGIN_COUNT]; /* Those that it names, and those that they need. */
@@ -56,6 +68,17 @@ struct plugins {
         const char *evaluator;
         int port;
     } tensorflow;
+    struct {
+        const char *head;
+        const char *head_container;
+        const char *worker;
+        const char *worker_container;
+        int ports[RAY_PORT_COUNT];
+    } ray;
+    struct {
+        const char *master;
+        const char *worker;
+    } hccl_rank;
 };
 
 /* Reads the `plugins` of a Job's spec, into the arena of `findings`. */

@@ -3,8 +3,11 @@
 #include <string.h>
 
 #include "api/volcano/spec.h"
+#include "api/volcano/template.h"
 #include "base/alloc.h"
 #include "base/arena.h"
+#include "base/json.h"
+#include "base/json_build.h"
 #include "base/map.h"
 #include "base/text.h"
 #include "model/gang.h"
@@ -124,6 +127,30 @@ static void check_plugins(const struct volcano_spec *spec, const char *name,
                       plugins->pytorch.master);
 }
 
+static void check_ray_container(const struct volcano_spec *spec, const char *task_name,
+                                const char *name, struct findings *findings)
+{
+    const struct volcano_task *task = volcano_find_task(spec, task_name);
+    struct arena *scratch = arena_create();
+
+    if (task && !template_find_container(json_unpack(scratch, task->template), name))
+        findings_warn(findings,
+                      "spec.plugins.ray starts nothing in task %s: it has no container \"%.100s\"",
+                      task->name, name);
+    arena_destroy(scratch);
+}
+
+static void check_ray(const struct volcano_spec *spec, struct findings *findings)
+{
+    const struct plugins *plugins = &spec->plugins;
+
+    if (!volcano_find_task(spec, plugins->ray.head))
+        findings_refuse(findings, "spec.plugins.ray: it has no head task \"%.100s\"",
+                        plugins->ray.head);
+    check_ray_container(spec, plugins->ray.head, plugins->ray.head_container, findings);
+    check_ray_container(spec, plugins->ray.worker, plugins->ray.worker_container, findings);
+}
+
 void volcano_spec_check(const struct volcano_spec *spec, const char *name,
                         struct findings *findings)
 {
@@ -131,4 +158,6 @@ void volcano_spec_check(const struct volcano_spec *spec, const char *name,
     check_counts(spec, findings);
     check_volumes(spec, findings);
     check_plugins(spec, name, findings);
+    if (spec->plugins.on[PLUGIN_RAY])
+        check_ray(spec, findings);
 }

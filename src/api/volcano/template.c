@@ -1,5 +1,7 @@
 #include "api/volcano/template.h"
 
+#include <string.h>
+
 #include "api/volcano/spec.h"
 #include "base/arena.h"
 #include "base/json.h"
@@ -39,6 +41,28 @@ const struct json *template_add_volume(struct arena *arena, const struct json *t
     return json_with(
         arena, template, "spec",
         with_items(arena, json_get(template, "spec"), "volumes", json_of_item(arena, volume)));
+}
+
+const struct json *template_find_container(const struct json *template, const char *name)
+{
+    const struct json *one = json_first(json_at(template, "spec.containers"));
+
+    while (one && text_compare(json_string(json_get(one, "name")), name) != 0)
+        one = json_next(one);
+    return one;
+}
+
+const struct json *template_with_container(struct arena *arena, const struct json *template,
+                                           const struct json *container)
+{
+    const struct json *old =
+        template_find_container(template, json_string(json_get(container, "name")));
+    const struct json *one = json_first(json_at(template, "spec.containers"));
+    struct json *changed = json_make(arena, JSON_ARRAY, NULL, 0);
+
+    for (; one; one = json_next(one))
+        json_add(arena, changed, NULL, one == old ? container : one);
+    return json_with(arena, template, "spec.containers", changed);
 }
 
 static const struct json *with_default(struct arena *arena, const struct json *template,
@@ -90,6 +114,17 @@ static bool has_port(const struct json *container, int port)
     return false;
 }
 
+static const struct json *with_port(struct arena *arena, const struct json *container,
+                                    const char *name, int number)
+{
+    struct json *port = json_of_pairs(arena, "name", name, NULL);
+
+    json_add(arena, port, "containerPort", json_of_int(arena, number));
+    return has_port(container, number)
+               ? container
+               : with_items(arena, container, "ports", json_of_item(arena, port));
+}
+
 /* The API server refuses a pod in the host's network of which two containers have one port. */
 static const struct json *open_port(struct arena *arena, const struct json *template,
                                     const char *name, int number)
@@ -97,23 +132,30 @@ static const struct json *open_port(struct arena *arena, const struct json *temp
     const struct json *first = json_first(json_at(template, "spec.containers"));
     bool only_one = json_is_true(json_at(template, "spec.hostNetwork"));
     struct json *changed = first ? json_make(arena, JSON_ARRAY, NULL, 0) : NULL;
-    struct json *port = json_of_pairs(arena, "name", name, NULL);
 
-    json_add(arena, port, "containerPort", json_of_int(arena, number));
     for (const struct json *one = first; one; one = json_next(one)) {
         if (only_one && has_port(one, number))
             return template;
-
-        bool opens = !has_port(one, number) && (one == first || !only_one);
-
         json_add(arena, changed, NULL,
-                 opens ? with_items(arena, one, "ports", json_of_item(arena, port)) : one);
+                 one == first || !only_one ? with_port(arena, one, name, number) : one);
     }
     return json_with(arena, template, "spec.containers", changed);
 }
 
+static const struct json *open_ray_ports(struct arena *arena, const struct plugins *plugins,
+                                         const struct json *template)
+{
+    const struct json *head = template_find_container(template, plugins->ray.head_container);
+
+    if (!head)
+        return template;
+    for (enum ray_port port = 0; port < RAY_PORT_COUNT; port++)
+        head = with_port(arena, head, ray_port_names[port], plugins->ray.ports[port]);
+    return template_with_container(arena, template, head);
+}
+
 const struct json *volcano_template(struct arena *arena, const struct volcano_spec *spec,
-                                    const struct json *template)
+                                    const struct volcano_task *task, const struct json *template)
 {
     const struct plugins *plugins = &spec->plugins;
 
@@ -125,5 +167,7 @@ const struct json *volcano_template(struct arena *arena, const struct volcano_sp
         template = open_port(arena, template, "mpijob-port", plugins->mpi.port);
     if (plugins->on[PLUGIN_PYTORCH] && volcano_find_task(spec, plugins->pytorch.master))
         template = open_port(arena, template, "pytorchjob-port", plugins->pytorch.port);
+    if (plugins->on[PLUGIN_RAY] && strcmp(task->name, plugins->ray.head) == 0)
+        template = open_ray_ports(arena, plugins, template);
     return mount_claims(arena, spec, template);
 }

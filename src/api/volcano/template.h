@@ -7,10 +7,12 @@
 struct arena;
 struct json;
 struct volcano_spec;
+struct volcano_task;
 
-/* Returns `template` completed, in `arena`. A claim that has no name yet is left out. */
+/* Returns the `template` of a task completed, in `arena`. A claim that has no name yet is left out.
+ */
 const struct json *volcano_template(struct arena *arena, const struct volcano_spec *spec,
-                                    const struct json *template);
+                                    const struct volcano_task *task, const struct json *template);
 
 /* Returns a pod or template with `items` added to the array `key` of each of its containers, and
  * with `init_too` of each init container. */
@@ -21,3 +23,10 @@ const struct json *template_add_to_containers(struct arena *arena, const struct 
 /* Returns a pod or template with one more volume. */
 const struct json *template_add_volume(struct arena *arena, const struct json *template,
                                        const struct json *volume);
+
+/* Returns the container of this name in a pod or template, or NULL. */
+const struct json *template_find_container(const struct json *template, const char *name);
+
+/* Returns a pod or template with `container` in the place of the one that has its name. */
+const struct json *template_with_container(struct arena *arena, const struct json *template,
+                                           const struct json *container);

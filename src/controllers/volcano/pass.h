@@ -179,7 +179,7 @@ const struct json *plugins_equip(const struct pass *pass, const struct volcano_t
 /* Orders the ConfigMap and the Secret that the plugins mount, or brings them up to date. */
 void plugins_order_mounts(struct pass *pass);
 
-/* Orders the Service and the NetworkPolicy, unless there are such. */
+/* Orders the Services and the NetworkPolicy, unless there are such. */
 void plugins_order_network(struct pass *pass);
 
 /* Returns the name of one of a task's pods. */

@@ -1,5 +1,5 @@
-/* The objects that the plugins svc and ssh make for a Job. Muster does not watch their kinds, and
- * they go when the Job is deleted. */
+/* The objects that the plugins svc, ssh and ray make for a Job. Muster does not watch their kinds,
+ * and they go when the Job is deleted. */
 #include <string.h>
 
 #include "base/arena.h"
@@ -105,9 +105,10 @@ void plugins_order_mounts(struct pass *pass)
         order_secret(pass);
 }
 
-static void order_unless_there(struct pass *pass, enum kind_id kind, const struct json *spec)
+static void order_unless_there(struct pass *pass, enum kind_id kind, const char *name,
+                               const struct json *spec)
 {
-    struct json *object = belonging_begin(pass, kind, pass->view->name, NULL, NULL);
+    struct json *object = belonging_begin(pass, kind, name, NULL, NULL);
 
     json_add(pass->arena, object, "spec", spec);
     belonging_create(pass, kind, object)->may_exist = true;
@@ -121,7 +122,27 @@ static void order_service(struct pass *pass, const struct json *labels)
     json_add(arena, spec, "selector", labels);
     if (pass->spec->plugins.svc.publish_not_ready)
         json_append(spec, "publishNotReadyAddresses", json_make_bool(arena, true, "true", 0));
-    order_unless_there(pass, KIND_SERVICE, spec);
+    order_unless_there(pass, KIND_SERVICE, pass->view->name, spec);
+}
+
+static void order_head_service(struct pass *pass, const struct json *labels)
+{
+    struct arena *arena = pass->arena;
+    const struct plugins *plugins = &pass->spec->plugins;
+    struct json *spec = json_of_pairs(arena, NULL);
+    struct json *ports = json_make(arena, JSON_ARRAY, NULL, 0);
+
+    for (enum ray_port index = 0; index < RAY_PORT_COUNT; index++) {
+        struct json *port = json_of_pairs(arena, "name", ray_port_names[index], NULL);
+
+        json_add(arena, port, "port", json_of_int(arena, plugins->ray.ports[index]));
+        json_append(ports, NULL, port);
+    }
+    json_add(arena, spec, "selector",
+             json_with_text(arena, labels, VOLCANO_KEY "task-spec", plugins->ray.head));
+    json_append(spec, "ports", ports);
+    order_unless_there(pass, KIND_SERVICE, arena_printf(arena, "%s-head-svc", pass->view->name),
+                       spec);
 }
 
 static void order_network_policy(struct pass *pass, const struct json *labels)
@@ -132,7 +153,7 @@ static void order_network_policy(struct pass *pass, const struct json *labels)
     const struct json *spec = json_with(arena, own_pods, "ingress", json_of_item(arena, rule));
 
     order_unless_there(
-        pass, KIND_NETWORK_POLICY,
+        pass, KIND_NETWORK_POLICY, pass->view->name,
         json_with(arena, spec, "policyTypes", json_of_item(arena, json_of_text(arena, "Ingress"))));
 }
 
@@ -146,6 +167,8 @@ void plugins_order_network(struct pass *pass)
     if (!plugins->on[PLUGIN_SVC])
         return;
     order_service(pass, labels);
+    if (plugins->on[PLUGIN_RAY])
+        order_head_service(pass, labels);
     if (!plugins->svc.no_network_policy)
         order_network_policy(pass, labels);
 }

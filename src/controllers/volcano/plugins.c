@@ -10,6 +10,7 @@
 #include "base/json_build.h"
 #include "base/json_edit.h"
 #include "base/json_writer.h"
+#include "base/text.h"
 #include "controllers/volcano/pass.h"
 
 /* It takes the host, the port and the seconds as arguments, so that none is read as shell. */
@@ -177,6 +178,15 @@ static void equip_ssh(struct draft *draft)
     mount(draft, PLUGIN_SSH, "secret", source, path, ".ssh");
 }
 
+static const struct json *command_of(struct arena *arena, const char *const *words, size_t count)
+{
+    struct json *command = json_make(arena, JSON_ARRAY, NULL, 0);
+
+    for (size_t i = 0; i < count; i++)
+        json_add(arena, command, NULL, json_of_text(arena, words[i]));
+    return command;
+}
+
 static void add_waiter(struct draft *draft, const char *master)
 {
     struct arena *arena = draft->arena;
@@ -187,16 +197,25 @@ static void add_waiter(struct draft *draft, const char *master)
                            master,
                            number_text(draft, draft->plugins->pytorch.port),
                            number_text(draft, draft->plugins->pytorch.wait_seconds)};
-    struct json *command = json_make(arena, JSON_ARRAY, NULL, 0);
     struct json *container = json_of_pairs(arena, "name", "wait-for-master", "image",
                                            draft->plugins->pytorch.wait_image, NULL);
 
-    for (size_t i = 0; i < ARRAY_LEN(words); i++)
-        json_add(arena, command, NULL, json_of_text(arena, words[i]));
-    json_append(container, "command", command);
+    json_add(arena, container, "command", command_of(arena, words, ARRAY_LEN(words)));
     draft->pod = json_with(arena, draft->pod, "spec.initContainers",
                            json_joined(arena, json_at(draft->pod, "spec.initContainers"),
                                        json_of_item(arena, container)));
+}
+
+/* Returns NULL for a pod that is neither a master nor a worker. */
+static const char *rank_among(const struct draft *draft, const char *master, const char *worker)
+{
+    const struct volcano_task *masters = volcano_find_task(draft->pass->spec, master);
+
+    if (draft->task == masters)
+        return number_text(draft, draft->index);
+    return is_task(draft, worker)
+               ? number_text(draft, (masters ? masters->replicas : 0) + draft->index)
+               : NULL;
 }
 
 static void equip_pytorch(struct draft *draft)
@@ -211,14 +230,14 @@ static void equip_pytorch(struct draft *draft)
         worker = NULL;
 
     const char *address = plugins_host(draft->pass, master, 0);
-    int first_rank = draft->task == worker ? master->replicas : 0;
+    const char *rank = rank_among(draft, master->name, draft->plugins->pytorch.worker);
 
     add_variable(draft, false, "MASTER_ADDR", address);
     add_variable(draft, false, "MASTER_PORT", number_text(draft, draft->plugins->pytorch.port));
     add_variable(draft, false, "WORLD_SIZE",
                  number_text(draft, master->replicas + (worker ? worker->replicas : 0)));
-    if (draft->task == master || draft->task == worker)
-        add_variable(draft, false, "RANK", number_text(draft, first_rank + draft->index));
+    if (rank)
+        add_variable(draft, false, "RANK", rank);
     if (draft->task == worker && draft->plugins->pytorch.wait)
         add_waiter(draft, address);
 }
@@ -273,6 +292,66 @@ static void equip_tensorflow(struct draft *draft)
     add_variable(draft, false, "TF_CONFIG", buffer_finish(&config, arena));
 }
 
+static void run_in_shell(struct draft *draft, const char *name, const char *script)
+{
+    struct arena *arena = draft->arena;
+    const struct json *container = template_find_container(draft->pod, name);
+    const char *words[] = {"sh", "-c", script};
+
+    if (container)
+        draft->pod = template_with_container(
+            arena, draft->pod,
+            json_with(arena, container, "command", command_of(arena, words, ARRAY_LEN(words))));
+}
+
+static void equip_ray(struct draft *draft)
+{
+    const struct plugins *plugins = draft->plugins;
+    const struct volcano_task *head = volcano_find_task(draft->pass->spec, plugins->ray.head);
+    const int *ports = plugins->ray.ports;
+
+    if (draft->task == head)
+        run_in_shell(draft, plugins->ray.head_container,
+                     arena_printf(draft->arena,
+                                  "ray start --head --block --dashboard-host=0.0.0.0 --port=%d "
+                                  "--dashboard-port=%d --ray-client-server-port=%d",
+                                  ports[RAY_PORT_GCS], ports[RAY_PORT_DASHBOARD],
+                                  ports[RAY_PORT_CLIENT]));
+    else if (is_task(draft, plugins->ray.worker))
+        run_in_shell(draft, plugins->ray.worker_container,
+                     arena_printf(draft->arena, "ray start --block --address=%s:%d",
+                                  plugins_host(draft->pass, head, 0), ports[RAY_PORT_GCS]));
+}
+
+/* Returns the value in the first container that has the variable, or NULL. */
+static const char *find_variable(const struct json *pod, const char *name)
+{
+    const struct json *container = json_first(json_at(pod, "spec.containers"));
+
+    for (; container; container = json_next(container)) {
+        const struct json *one = json_first(json_get(container, "env"));
+
+        for (; one; one = json_next(one)) {
+            if (text_compare(json_string(json_get(one, "name")), name) == 0)
+                return json_string(json_get(one, "value"));
+        }
+    }
+    return NULL;
+}
+
+static void equip_hccl_rank(struct draft *draft)
+{
+    static const char path[] = "metadata.annotations.hccl/rankIndex";
+    const struct plugins *plugins = draft->plugins;
+    const char *rank = json_string(json_at(draft->pod, path));
+
+    if (!rank || !*rank)
+        rank = find_variable(draft->pod, "RANK");
+    if (!rank || !*rank)
+        rank = rank_among(draft, plugins->hccl_rank.master, plugins->hccl_rank.worker);
+    draft->pod = json_with(draft->arena, draft->pod, path, json_of_text(draft->arena, rank));
+}
+
 const struct json *plugins_equip(const struct pass *pass, const struct volcano_task *task,
                                  int index, const struct json *pod)
 {
@@ -280,6 +359,7 @@ const struct json *plugins_equip(const struct pass *pass, const struct volcano_t
         [PLUGIN_ENV] = equip_env,         [PLUGIN_SVC] = equip_svc,
         [PLUGIN_SSH] = equip_ssh,         [PLUGIN_MPI] = equip_mpi,
         [PLUGIN_PYTORCH] = equip_pytorch, [PLUGIN_TENSORFLOW] = equip_tensorflow,
+        [PLUGIN_RAY] = equip_ray,         [PLUGIN_HCCL_RANK] = equip_hccl_rank,
     };
     struct draft draft = {pass, pass->arena, &pass->spec->plugins, task, index, pod};
 

@@ -97,7 +97,7 @@ static void order_task(struct pass *pass, const struct volcano_task *task)
 {
     const struct view *view = pass->view;
     const struct json *template =
-        volcano_template(pass->arena, pass->spec, json_unpack(pass->arena, task->template));
+        volcano_template(pass->arena, pass->spec, task, json_unpack(pass->arena, task->template));
 
     for (int index = 0; index < task->replicas && has_room(pass); index++) {
         const struct pod_record *holder = record_find(view->store, KIND_POD, view->namespace,

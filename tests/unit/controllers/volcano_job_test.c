@@ -518,7 +518,8 @@ static void test_a_job_that_volcano_was_running_is_left_as_it_is(void **state)
 static void test_an_invalid_job_fails_alone(void **state)
 {
     static const char *const rows[][2] = {
-        {"'plugins':{'ray':[]}," TWO_WORKERS, "Muster has no plugin"},
+        {"'plugins':{'own':[]}," TWO_WORKERS, "Muster has no plugin"},
+        {"'plugins':{'ray':[]}," TWO_WORKERS, "it has no head task"},
         {TASKS(TASK("w", 1, "") "," TASK("w", 1, "")), "spec.tasks[1]: another task is called"},
         {TASKS(TASK("w", 2000000000, "")), "too many pods"},
         {"'tasks':7", "spec.tasks: expected"},

@@ -114,6 +114,53 @@ static void test_tensorflow(void **state)
               ARRAY_LEN(rows));
 }
 
+static void test_ray(void **state)
+{
+    static const struct row rows[] = {
+        {"pods", "j-master-0", MAIN "command",
+         "['sh','-c','ray start --head --block --dashboard-host=0.0.0.0 --port=99 "
+         "--dashboard-port=8265 --ray-client-server-port=10001']"},
+        {"pods", "j-master-0", MAIN "ports",
+         "[{'name':'gcs','containerPort':99},{'name':'dashboard','containerPort':8265},"
+         "{'name':'client-server','containerPort':10001}]"},
+        {"pods", "j-worker-1", MAIN "command.2", "'ray start --block --address=j-master-0.j:99'"},
+        {"pods", "j-worker-1", MAIN "ports", ""},
+        {"services", "j", "spec.clusterIP", "'None'"},
+        {"services", "j-head-svc", "spec",
+         "{'selector':{'volcano.sh/job-name':'j','volcano.sh/job-namespace':'default',"
+         "'volcano.sh/task-spec':'master'},'ports':[{'name':'gcs','port':99},"
+         "{'name':'dashboard','port':8265},{'name':'client-server','port':10001}]}"},
+    };
+    static const struct row of_other_containers[] = {{"pods", "j-master-0", MAIN "command", ""}};
+
+    (void)state;
+    check_job("'plugins':{'ray':['--head=master','--headContainer=main','--workerContainer=main',"
+              "'--port=99']}," MASTER_AND_WORKERS,
+              rows, ARRAY_LEN(rows));
+    check_job("'plugins':{'ray':['--head=master']}," MASTER_AND_WORKERS, of_other_containers, 1);
+}
+
+static void test_hcclrank(void **state)
+{
+#define RANK "metadata.annotations.hccl/rankIndex"
+    static const struct row rows[] = {
+        {"pods", "j-master-0", RANK, "'0'"}, {"pods", "j-w-1", RANK, "'2'"},
+        {"pods", "j-other-0", RANK, ""},     {"pods", "j-env-0", RANK, "'7'"},
+        {"pods", "j-own-0", RANK, "'8'"},
+    };
+
+    (void)state;
+    check_job("'plugins':{'hcclrank':['--worker=w']},'tasks':["
+              "{'name':'master','replicas':1,'template':{'spec':{}}},"
+              "{'name':'w','replicas':2,'template':{'spec':{}}},"
+              "{'name':'other','replicas':1,'template':{'spec':{}}},"
+              "{'name':'env','replicas':1,'template':{'spec':{"
+              "'containers':[{'env':[{'name':'RANK','value':'7'}]}]}}},"
+              "{'name':'own','replicas':1,'template':{'spec':{},"
+              "'metadata':{'annotations':{'hccl/rankIndex':'8'}}}}]",
+              rows, ARRAY_LEN(rows));
+}
+
 static void test_a_job_takes_over_what_its_namesake_left(void **state)
 {
     struct scene *scene = volcano_scene(0);
@@ -277,6 +324,8 @@ int main(void)
         cmocka_unit_test(test_pytorch),
         cmocka_unit_test(test_mpi_and_ssh),
         cmocka_unit_test(test_tensorflow),
+        cmocka_unit_test(test_ray),
+        cmocka_unit_test(test_hcclrank),
         cmocka_unit_test(test_a_job_takes_over_what_its_namesake_left),
         cmocka_unit_test(test_volumes),
         cmocka_unit_test(test_the_pods_of_one_controller_get_one_group),
