@@ -15,6 +15,7 @@
 #include "model/cluster.h"
 
 #define ANNOTATION_IDLE_CAP NOTE_PREFIX "max-idle-gpus"
+#define ANNOTATION_HIERARCHY "volcano.sh/hierarchy"
 #define LABEL_NODE_GROUP "volcano.sh/nodegroup-name"
 
 enum {
@@ -166,6 +167,11 @@ static void check_spec(const struct reading *reading, struct queue_record *queue
     warn_of_others(queue, reading->spec, "spec", spec);
     warn_of_others(queue, json_get(reading->spec, "guarantee"), "spec.guarantee", guarantee);
     warn_of_others(queue, json_get(reading->spec, "affinity"), "spec.affinity", affinity);
+    if (json_get(reading->annotations, ANNOTATION_HIERARCHY))
+        findings_warn(&queue->findings,
+                      ANNOTATION_HIERARCHY " of its queue %s is not honoured, nor are its weights; "
+                                           "use spec.parent and spec.weight",
+                      queue->record.name);
 }
 
 static void read_status(const struct reading *reading, struct queue_status *status)
