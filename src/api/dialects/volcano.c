@@ -47,6 +47,31 @@ void volcano_read_common(const struct reading *reading, struct declaration *decl
                                               "gang is kept close but may cross any");
 }
 
+void volcano_prefer_spec(const struct reading *reading, struct declaration *declaration)
+{
+    const struct notes *all = &declaration->notes;
+    struct notes kept = {0};
+
+    for (size_t i = 0; i < all->count; i++) {
+        if (strncmp(all->items[i].key, "spec.", strlen("spec.")) == 0)
+            notes_add(reading, &kept, all->items[i]);
+    }
+
+    struct notes fields = kept;
+
+    for (size_t i = 0; i < all->count; i++) {
+        const struct note *note = &all->items[i];
+        const struct note *field = notes_find(&fields, note->meaning);
+
+        if (!field)
+            notes_add(reading, &kept, *note);
+        else if (*note->value && note->value != field->value)
+            findings_warn(&declaration->findings, "%s has no effect, since %s is \"%.100s\"",
+                          note->key, field->key, field->value);
+    }
+    declaration->notes = kept;
+}
+
 static void read_roles(const struct reading *reading, struct declaration *declaration)
 {
     const struct json *map = field_object(reading->fields, reading->spec, "minTaskMember");
@@ -115,6 +140,7 @@ static bool read_group(const struct reading *reading)
         amounts_read(&parts, field_object(fields, reading->spec, "minResources"));
     read_roles(reading, declaration);
     volcano_read_common(reading, declaration);
+    volcano_prefer_spec(reading, declaration);
     group_record_check_spec(reading, known);
     group_status_read(reading, &group->status);
     read_outline(reading, group);

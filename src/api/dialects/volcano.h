@@ -14,6 +14,10 @@ struct volcano_group {
 /* Reads the queue, priority class and networkTopology in the spec of either. */
 void volcano_read_common(const struct reading *reading, struct declaration *declaration);
 
+/* Drops each annotation or label that a field read by volcano_read_common() speaks for, and warns
+ * if they differ. Volcano goes by the spec, whatever an operator has copied to the object. */
+void volcano_prefer_spec(const struct reading *reading, struct declaration *declaration);
+
 /* The `announce` of both. In a plan a pod may be linked to a Job by names alone, so any may move.
  */
 void volcano_announce(struct store *store);

@@ -148,6 +148,10 @@ static bool read_job(const struct reading *reading)
     read_sets(reading, job);
     read_partitions(reading->record->arena, job);
     volcano_read_common(reading, declaration);
+    if (!field_text(fields, reading->spec, "queue"))
+        notes_add(reading, &declaration->notes,
+                  (struct note){"spec.queue", job->spec.queue, NOTE_QUEUE, SYNTAX_TEXT});
+    volcano_prefer_spec(reading, declaration);
     notes_add(reading, &declaration->notes,
               (struct note){"spec.runningEstimate",
                             field_text(fields, reading->spec, "runningEstimate"), NOTE_ESTIMATE,

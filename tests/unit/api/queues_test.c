@@ -141,6 +141,39 @@ static void test_a_missing_queue_stops_a_gang_only_where_muster_keeps_the_queues
     }
 }
 
+static void test_a_gang_is_in_the_queue_of_its_spec(void **state)
+{
+#define TASKS "tasks: [{replicas: 1, template: {spec: {" OURS "}}}]"
+#define VOLCANO_JOB OBJECT("batch.volcano.sh/v1alpha1", "Job")
+#define NOTED(name) "metadata: {name: g, annotations: {scheduling.volcano.sh/queue-name: " name "}}"
+    static const struct {
+        const char *objects, *queue, *warning;
+    } cases[] = {
+        {VOLCANO_GROUP NOTED("b") ", spec: {queue: a}}" MEMBER, "a",
+         "scheduling.volcano.sh/queue-name has no effect, since spec.queue is \"a\""},
+        {VOLCANO_GROUP NOTED("a") ", spec: {queue: a}}" MEMBER, "a", ""},
+        {VOLCANO_JOB NOTED("b") ", spec: {" TASKS "}}", "default",
+         "scheduling.volcano.sh/queue-name has no effect, since spec.queue is \"default\""},
+        {VOLCANO_JOB "metadata: {name: g, labels: {kueue.x-k8s.io/queue-name: b}}, "
+                     "spec: {queue: a, " TASKS "}}",
+         "a", "kueue.x-k8s.io/queue-name has no effect, since spec.queue is \"a\""},
+    };
+
+    (void)state;
+    for (size_t i = 0; i < ARRAY_LEN(cases); i++) {
+        struct stock stock = stock_open(STORE_PLAN);
+
+        stock_load(&stock, QUEUE("a", "") QUEUE("b", ""));
+        assert_string_equal(stock_load(&stock, cases[i].objects), "");
+
+        const struct gang_facts *gang = &stock_gang(&stock, "g")->facts;
+
+        assert_string_equal(gang->queue, cases[i].queue);
+        assert_string_equal(gang->warning_count ? gang->warnings[0] : "", cases[i].warning);
+        stock_close(&stock);
+    }
+}
+
 static const char *member_shape(const struct stock *stock)
 {
     return stock_shape_text(stock, store_find_pod(stock->store, "default", "p")->facts.shape);
@@ -227,6 +260,7 @@ int main(void)
         cmocka_unit_test(test_a_fault_is_refused_in_a_file_and_is_the_queues_problem_in_a_cluster),
         cmocka_unit_test(test_the_root_comes_and_goes),
         cmocka_unit_test(test_a_missing_queue_stops_a_gang_only_where_muster_keeps_the_queues),
+        cmocka_unit_test(test_a_gang_is_in_the_queue_of_its_spec),
         cmocka_unit_test(test_node_groups_follow_the_nearest_queue_that_has_any),
         cmocka_unit_test(test_outlines),
         cmocka_unit_test(test_a_tenant_cannot_let_a_group_in_by_its_status),
