@@ -53,6 +53,17 @@ static int count_live(const struct group *group)
     return count;
 }
 
+/* A segment starts whole and has room held for it, however small the gang's minimum is. */
+static int largest_segment(const struct declaration *declaration, const struct ruling *ruling)
+{
+    const struct subgroups *subgroups = &declaration->subgroups;
+    int64_t largest = max64(ruling->rules.segment_size, ruling->kueue.slice_size);
+
+    for (size_t i = 0; i < subgroups->count; i++)
+        largest = max64(largest, subgroups->items[i].size);
+    return declaration->sizing == SIZED_ALONE ? 0 : (int)largest;
+}
+
 /* With `whole`, what the members do not say, nobody will. */
 static struct ask make_ask(const struct group *group, const struct declaration *declaration,
                            const struct ruling *ruling, bool whole)
@@ -64,6 +75,7 @@ static struct ask make_ask(const struct group *group, const struct declaration *
         class_name ? record_find(group->store, KIND_WORKLOAD_CLASS, NULL, class_name) : NULL;
     struct ask ask = {
         .minimum = by_note && ruling->min_members ? ruling->minimum : declaration->minimum,
+        .segment = largest_segment(declaration, ruling),
         .unpreemptible = ruling->unpreemptible_by,
         .duration = time_earlier(ruling->timing.limit, ruling->timing.run_limit),
     };

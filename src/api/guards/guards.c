@@ -21,8 +21,14 @@ struct trial {
 
 static void try_access(const struct trial *trial)
 {
-    if (!trial->guard->number && trial->ask->minimum > max64(1, trial->before->minimum))
+    int64_t allowed = max64(1, max64(trial->before->minimum, trial->before->segment));
+
+    if (trial->guard->number)
+        return;
+    if (trial->ask->minimum > allowed)
         buffer_printf(trial->offence, "it is a gang of %d pods", trial->ask->minimum);
+    else if (trial->ask->segment > allowed)
+        buffer_printf(trial->offence, "its pods start %d at a time", trial->ask->segment);
 }
 
 static void try_size(const struct trial *trial)

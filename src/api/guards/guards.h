@@ -13,7 +13,8 @@ struct store;
 /* What a gang asks for. Zeroed, it asks for nothing that is known. */
 struct ask {
     int minimum;
-    int size; /* The most pods that it has or would have at once. */
+    int segment; /* The pods of its largest segment, slice or subgroup; 0 if it has none. */
+    int size;    /* The most pods that it has or would have at once. */
     bool has_priority;
     int priority;              /* The highest of its group's and its pods'. */
     const char *queue;         /* NULL while pods that are yet to come may name one. */
