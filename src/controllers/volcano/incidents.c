@@ -347,6 +347,46 @@ static void review_job(struct inquiry *inquiry)
         raise_event(inquiry, ON_JOB_UPDATED, &subject);
 }
 
+/* Returns when the first pod failed; or 0 if none did, or if that cannot be told. */
+static int64_t first_failure(const struct pass *pass)
+{
+    int64_t first = TIME_NEVER;
+
+    for (size_t i = 0; i < pass->pods.count; i++) {
+        const struct pod_record *pod = pass->pods.items[i];
+
+        if (pod->phase == POD_FAILED)
+            first = min64(first, pod->volcano->finished_at);
+    }
+    return first == TIME_NEVER ? 0 : first;
+}
+
+/* Workers often fail as their master exits, and one pass may see both. So what had succeeded by
+ * then is heard first. Returns whether that meets the Job's minSuccess. */
+static bool review_early_successes(struct inquiry *inquiry)
+{
+    const struct pass *pass = inquiry->pass;
+    const struct volcano_spec *spec = pass->spec;
+    int64_t failure = first_failure(pass);
+    int *counts = arena_alloc(pass->arena, spec->task_count, sizeof(*counts));
+    int total = 0;
+
+    if (!failure || pass->total.terminating > 0)
+        return false;
+    for (size_t i = 0; i < pass->pods.count; i++) {
+        const struct pod_record *pod = pass->pods.items[i];
+        const struct volcano_task *task = roll_task_of(pass, pod);
+        int64_t end = pod->volcano->finished_at;
+
+        if (!task || pod->phase != POD_SUCCEEDED || !end || end > failure)
+            continue;
+        total++;
+        if (++counts[task - spec->tasks] == task->replicas)
+            raise_event(inquiry, ON_TASK_COMPLETED, &(struct subject){.task = task, .index = -1});
+    }
+    return spec->min_success && total >= spec->min_success;
+}
+
 /* A timeout whose cause has passed is called off. */
 static void drop_stale_timeouts(struct inquiry *inquiry)
 {
@@ -370,7 +410,10 @@ void incidents_review(struct pass *pass)
     find_evictions(&inquiry);
     for (size_t i = 0; i < hints->count; i++)
         review_hint(&inquiry, json_unpack(pass->arena, hints->items[i]));
-    for (size_t i = 0; i < pass->pods.count; i++)
+
+    bool has_succeeded = review_early_successes(&inquiry);
+
+    for (size_t i = 0; i < pass->pods.count && !has_succeeded; i++)
         review_pod(&inquiry, pass->pods.items[i]);
     for (size_t i = 0; i < pass->spec->task_count; i++)
         review_task(&inquiry, &pass->spec->tasks[i]);

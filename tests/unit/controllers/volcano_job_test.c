@@ -185,6 +185,43 @@ static void test_outcomes_and_policies(void **state)
     }
 }
 
+/* Both pods end while no replica leads, a second apart. */
+static void test_a_failure_after_the_end_restarts_nothing(void **state)
+{
+#define MASTER_AND_WORKER(policies)                                                                \
+    ON("PodFailed", "RestartJob") TASKS(TASK("m", 1, policies) "," TASK("w", 1, ""))
+#define COMPLETES MASTER_AND_WORKER(ON("TaskCompleted", "CompleteJob"))
+#define ONE_SUFFICES "'minSuccess':1," MASTER_AND_WORKER("")
+    static const struct {
+        const char *spec;
+        bool fails_first;
+        const char *want;
+    } rows[] = {
+        {COMPLETES, false, "Completed/0 j-m-0:Succeeded j-w-0:Failed"},
+        {COMPLETES, true, "Running/1 j-m-0:Running j-w-0:Running"},
+        {ONE_SUFFICES, false, "Completed/0 j-m-0:Succeeded j-w-0:Failed"},
+        {ONE_SUFFICES, true, "Running/1 j-m-0:Running j-w-0:Running"},
+    };
+
+    (void)state;
+    for (size_t i = 0; i < ARRAY_LEN(rows); i++) {
+        struct scene *scene = volcano_scene(2);
+
+        volcano_submit(scene, rows[i].spec);
+        live_destroy(scene->live);
+        for (int turn = 0; turn < 2; turn++) {
+            bool fails = rows[i].fails_first == (turn == 0);
+
+            volcano_end_pod(scene, fails ? "j-w-0" : "j-m-0", fails);
+            scene_run(scene, SECOND);
+        }
+        scene_start(scene);
+        wait_for(scene, MINUTE);
+        expect_summary(scene, rows[i].want);
+        scene_destroy(scene);
+    }
+}
+
 static void test_a_restart_takes_only_its_own_pods(void **state)
 {
 #define PARTS(action)                                                                              \
@@ -561,6 +598,7 @@ int main(void)
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(test_a_job_waits_runs_completes_and_expires),
         cmocka_unit_test(test_outcomes_and_policies),
+        cmocka_unit_test(test_a_failure_after_the_end_restarts_nothing),
         cmocka_unit_test(test_a_restart_takes_only_its_own_pods),
         cmocka_unit_test(test_a_timeout_delays_an_action_and_may_be_called_off),
         cmocka_unit_test(test_pending_pods_and_restarting_containers),
