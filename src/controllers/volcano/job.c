@@ -13,6 +13,7 @@
 #include "controllers/volcano/volcano.h"
 
 #define REASON_REFUSED "FailedCreate"
+#define REASON_KEPT_OUT "NotAdmitted"
 
 static void notice_record(struct marks *marks, const struct record *record)
 {
@@ -94,7 +95,29 @@ static void decide(struct pass *pass)
         phase_follow_pods(pass);
 }
 
-/* A message changes with every amount in it, so it is written only with a new reason. */
+static bool have_same_words(const char *a, const char *b)
+{
+    static const char figures[] = "0123456789";
+
+    for (;; a++, b++) {
+        a += strspn(a, figures);
+        b += strspn(b, figures);
+        if (*a != *b || !*a)
+            return *a == *b;
+    }
+}
+
+/* What is said of nodes and quotas changes with every job that starts or ends. To follow that would
+ * cost a write for each Job in the line. */
+static bool is_news(const struct pass *pass, const char *reason, const char *message)
+{
+    if (strcmp(pass->reason, reason) != 0 || !*pass->message)
+        return true;
+    if (strcmp(reason, REASON_KEPT_OUT) == 0)
+        return !have_same_words(pass->message, message);
+    return !reason_is_of_the_cluster(pass->progress.reason);
+}
+
 static void explain(struct pass *pass, const struct group_record *group)
 {
     enum reason waiting = pass->phase == PHASE_PENDING ? pass->progress.reason : REASON_NONE;
@@ -104,7 +127,7 @@ static void explain(struct pass *pass, const struct group_record *group)
     /* Its pods are missing because they are not to be made yet. */
     if (waiting == REASON_WAITING_FOR_PODS && group &&
         strcmp(group->status.phase, "Pending") == 0) {
-        reason = "NotAdmitted";
+        reason = REASON_KEPT_OUT;
         message = group->status.message;
     }
     if (pass->invalid) {
@@ -115,7 +138,7 @@ static void explain(struct pass *pass, const struct group_record *group)
         pass->message = pass->view->refusal;
         pass->remark =
             (struct remark){.warning = true, .reason = REASON_REFUSED, .message = pass->message};
-    } else if (strcmp(pass->reason, reason) != 0 || !*pass->message) {
+    } else if (is_news(pass, reason, message)) {
         pass->reason = reason;
         pass->message = message;
     }

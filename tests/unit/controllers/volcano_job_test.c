@@ -534,6 +534,31 @@ static void test_a_job_has_no_pods_until_its_queue_lets_it_in(void **state)
     scene_destroy(scene);
 }
 
+static void test_a_waiting_job_says_what_stops_it_now(void **state)
+{
+    static const char queues[] = "queues.scheduling.volcano.sh";
+    struct scene *scene = volcano_scene(2);
+    struct arena *arena = scene->rig->world->arena;
+    const struct json *queue =
+        server_put(scene->rig->server, queues,
+                   tree_of(arena, "{'metadata':{'name':'q'},"
+                                  "'spec':{'capability':{'nvidia.com/gpu':1}}}"));
+
+    (void)state;
+    volcano_submit(scene, "'queue':'q'," TWO_WORKERS);
+    server_patch(scene->rig->server, queues, queue,
+                 tree_of(arena, "{'spec':{'capability':{'nvidia.com/gpu':null,'pods':1}}}"));
+    wait_for(scene, MINUTE);
+    expect_part("quota", job_field(scene, "status.state.message"), "it needs 2 pods");
+
+    scene_patch(scene, VOLCANO_JOBS, "j", "{'metadata':{'annotations':{'muster.dev/pin':'a'}}}");
+    wait_for(scene, MINUTE);
+    scene_patch(scene, VOLCANO_JOBS, "j", "{'metadata':{'annotations':{'muster.dev/pin':'b'}}}");
+    wait_for(scene, MINUTE);
+    expect_part("invalid", job_field(scene, "status.state.message"), "'b\\' is not LEVEL=DOMAIN");
+    scene_destroy(scene);
+}
+
 static void test_a_job_that_volcano_was_running_is_left_as_it_is(void **state)
 {
     struct scene *scene = volcano_scene(2);
@@ -613,6 +638,7 @@ int main(void)
         cmocka_unit_test(test_a_task_waits_for_those_that_it_depends_on),
         cmocka_unit_test(test_scaling),
         cmocka_unit_test(test_a_job_has_no_pods_until_its_queue_lets_it_in),
+        cmocka_unit_test(test_a_waiting_job_says_what_stops_it_now),
         cmocka_unit_test(test_a_job_that_volcano_was_running_is_left_as_it_is),
         cmocka_unit_test(test_an_invalid_job_fails_alone),
         cmocka_unit_test(test_a_refused_pod_is_reported_and_tried_again),
