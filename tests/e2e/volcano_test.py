@@ -55,8 +55,12 @@ class VolcanoTest(ClusterTest):
     def test_without_the_webhook_a_bad_job_fails_alone(self):
         bad = volcano_job("bad", task("w", 1))
         bad["spec"]["tasks"][0]["template"]["spec"]["dnsPolicy"] = "Sometimes"
+        unquoted = volcano_job("unquoted", task("w", 1))
+        main, = unquoted["spec"]["tasks"][0]["template"]["spec"]["containers"]
+        main["env"] = [{"name": "EPOCHS", "value": 3}]
         self.start("--take-over=volcano")
-        self.create(*rack("a", 1), bad, pod("plain", scheduler="volcano"))
+        self.create(*rack("a", 1), bad, unquoted, pod("plain", scheduler="volcano"))
+        self.assertIn("env.value", self.until_phase(unquoted, "Failed")["state"]["message"])
         self.assertIn("spec.dnsPolicy", self.until_phase(bad, "Failed")["state"]["message"])
         self.until_bound("plain", 1)
 

@@ -65,6 +65,13 @@ static bool is_active(enum job_phase phase)
     return phase == PHASE_PENDING || phase == PHASE_RUNNING;
 }
 
+/* No later try will do better with an object that the API server calls invalid or cannot decode. */
+static bool is_final(const char *refusal)
+{
+    return (strstr(refusal, "\" is invalid: ") && !strstr(refusal, "metadata.uid")) ||
+           strstr(refusal, "\" cannot be handled as a ");
+}
+
 /* A Job that has begun is not failed for a bad edit, nor for what only Volcano could do. */
 static const char *fatal_fault(const struct pass *pass)
 {
@@ -72,11 +79,7 @@ static const char *fatal_fault(const struct pass *pass)
 
     if (pass->pods.count == 0 && pass->phase <= PHASE_PENDING && !pass->version && pass->invalid)
         return pass->invalid;
-    /* No later try will do better with an object that the API server calls invalid. */
-    return refusal && strstr(refusal, "\" is invalid: ") && !strstr(refusal, "metadata.uid") &&
-                   pass->total.running == 0
-               ? refusal
-               : NULL;
+    return refusal && is_final(refusal) && pass->total.running == 0 ? refusal : NULL;
 }
 
 static void decide(struct pass *pass)
