@@ -90,7 +90,7 @@ static enum exit_status print_manifests(const struct arguments *arguments,
         note("no image is published, so the Deployment names " PLACEHOLDER_IMAGE
              "; build one from the Containerfile and pass it with --image");
     if (installation->take_over & TAKE_OVER_VOLCANO)
-        note("Volcano's CronJobs and JobFlows are not taken over");
+        note("Volcano's CronJobs, JobFlows and shared GPUs are not taken over");
     manifests_write(&out, installation);
     return command_print(&out, err);
 }

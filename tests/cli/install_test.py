@@ -59,7 +59,7 @@ class InstallTest(CommandTest):
     def test_says_what_is_not_taken_over(self):
         done = self.muster("install", "--take-over=volcano", "--take-over=kueue")
         self.assertEqual(crds_in(done.stdout), OWN)
-        self.assertIn("CronJobs and JobFlows", done.stderr)
+        self.assertIn("CronJobs, JobFlows and shared GPUs", done.stderr)
 
     def test_only_volcanos_take_over_may_make_pods(self):
         right = "resources: [pods]\n    verbs: [create]"

@@ -14,6 +14,7 @@
 #include "api/volcano/implied.h"
 #include "api/volcano/job.h"
 #include "api/volcano/member.h"
+#include "api/volcano/shared_gpus.h"
 #include "base/arena.h"
 #include "base/json.h"
 #include "base/number.h"
@@ -218,6 +219,12 @@ static bool declare(const struct group *group, struct declaration *declaration)
     }
     if (!group_record_declare(group, declaration))
         return false;
+    for (size_t i = 0; i < group->members.count; i++) {
+        const struct pod_record *pod = group->members.items[i];
+
+        if (pod_record_is_live(pod))
+            shared_gpus_refuse(pod->spec.shape, &declaration->findings);
+    }
 
     const struct volcano_group *record = (const struct volcano_group *)declaration->object;
     const struct job_record *top =

@@ -5,6 +5,7 @@
 #include "api/dialects/volcano.h"
 #include "api/gangs/groups.h"
 #include "api/volcano/member.h"
+#include "api/volcano/shared_gpus.h"
 #include "api/volcano/template.h"
 #include "base/alloc.h"
 #include "base/arena.h"
@@ -56,6 +57,7 @@ static void read_sets(const struct reading *reading, struct volcano_job *job)
             .count = task->replicas,
             .spec = read_template(reading, task, field_object(reading->fields, object, "template")),
         };
+        shared_gpus_refuse(job->sets[i].spec.shape, &job->group.declaration.findings);
     }
     job->group.pod_sets = job->sets;
     job->group.pod_set_count = job->spec.task_count;

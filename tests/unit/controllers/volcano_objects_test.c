@@ -290,6 +290,27 @@ static void test_a_bare_pod_owns_its_group(void **state)
     scene_destroy(scene);
 }
 
+static void test_a_shared_gpu_is_refused(void **state)
+{
+#define SHARING(resource) "'containers':[{'resources':{'limits':{'volcano.sh/" resource "':1}}}]"
+    struct scene *scene = volcano_scene(1);
+
+    (void)state;
+    server_put(scene->rig->server, "pods",
+               tree_of(scene->rig->world->arena,
+                       "{'metadata':{'namespace':'default','name':'p'},'spec':{"
+                       "'schedulerName':'volcano',%s},'status':{'phase':'Pending'}}",
+                       SHARING("gpu-memory")));
+    volcano_submit(scene,
+                   "'tasks':[{'replicas':1,'template':{'spec':{" SHARING("vgpu-number") "}}}]");
+    assert_string_equal(volcano_summary(scene), "Failed/0 p:Pending");
+    expect_part("Job", volcano_field(scene, VOLCANO_JOBS, "j", "status.state.message"),
+                "it asks for volcano.sh/vgpu-number");
+    expect_part("pod", volcano_field(scene, "pods", "p", "status.conditions"),
+                "it asks for volcano.sh/gpu-memory");
+    scene_destroy(scene);
+}
+
 static const char *command_queue(struct scene *scene, const char *action)
 {
     struct server *server = scene->rig->server;
@@ -330,6 +351,7 @@ int main(void)
         cmocka_unit_test(test_volumes),
         cmocka_unit_test(test_the_pods_of_one_controller_get_one_group),
         cmocka_unit_test(test_a_bare_pod_owns_its_group),
+        cmocka_unit_test(test_a_shared_gpu_is_refused),
         cmocka_unit_test(test_commands_close_and_open_a_queue),
     };
 
