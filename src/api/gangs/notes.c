@@ -60,6 +60,9 @@ static const struct {
     {VOLCANO "jdb-min-available", NOTE_NEGLECTED, SYNTAX_TEXT},
     {VOLCANO "jdb-max-unavailable", NOTE_NEGLECTED, SYNTAX_TEXT},
     {VOLCANO "numa-topology-policy", NOTE_NEGLECTED, SYNTAX_TEXT},
+    {VOLCANO "task-topology-affinity", NOTE_NEGLECTED, SYNTAX_TEXT},
+    {VOLCANO "task-topology-anti-affinity", NOTE_NEGLECTED, SYNTAX_TEXT},
+    {VOLCANO "task-topology-task-order", NOTE_NEGLECTED, SYNTAX_TEXT},
 
     {KUEUE "queue-name", NOTE_QUEUE, SYNTAX_TEXT},
     {KUEUE "pod-group-total-count", NOTE_MIN_MEMBERS, SYNTAX_COUNT},
