@@ -83,9 +83,9 @@ static void take_turn(struct demand *demand, const struct engine *engine, const 
 
     terms->is_growth = purpose == FOR_GROWTH;
     terms->branch = life->branch;
-    terms->must_own = !life_is_preemptible(life) && life->branch &&
-                      life->branch->facts.reclaimable && purpose != FOR_REPAIR &&
-                      purpose != FOR_MOVE;
+    terms->unpreemptible = !life_is_preemptible(life);
+    terms->must_own = terms->unpreemptible && life->branch && life->branch->facts.reclaimable &&
+                      purpose != FOR_REPAIR && purpose != FOR_MOVE;
     terms->meek = life->gang->facts.manners.meek || engine->now < life_rests_until(life);
     order_measure(demand, engine, life);
     demand->request.access = windows_access(engine, terms, engine->now);

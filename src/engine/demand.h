@@ -20,6 +20,7 @@ enum purpose {
 struct terms {
     bool is_growth;
     const struct branch *branch; /* Its queue, or NULL. */
+    bool unpreemptible;          /* It may not use held room, however short it is. */
     bool must_own;               /* It may not borrow. */
     bool meek;                   /* It may not preempt, or not for now. */
     int priority;

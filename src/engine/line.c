@@ -65,6 +65,7 @@ static void key_demand(struct buffer *key, const struct demand *demand)
     buffer_add_key(key, demand->is_outline);
     buffer_add_key(key, demand->request.gang->facts.outline.guessed);
     buffer_add_key_of(key, demand->terms.branch);
+    buffer_add_key(key, demand->terms.unpreemptible);
     buffer_add_key(key, demand->terms.must_own);
     buffer_add_key(key, demand->terms.meek);
     buffer_add_key(key, demand->terms.priority);

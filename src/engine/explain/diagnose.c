@@ -84,14 +84,18 @@ static bool fits_with(struct engine *engine, struct demand demand, struct access
            VERDICT_FITS;
 }
 
-static const char *held_for_holder(struct engine *engine)
+static const char *held_for_holder(struct engine *engine, const struct terms *terms)
 {
     const struct promise *promise = &engine->promise;
     const struct gang_facts *holder = &promise->holder->gang->facts;
     struct buffer message = {0};
 
     buffer_printf(&message, "the room is held for %s/%s, ", holder->namespace, holder->name);
-    if (promise->start == TIME_NEVER) {
+    if (promise->imminent) {
+        buffer_add(&message, "which starts as soon as the pods that are leaving have gone");
+    } else if (terms->unpreemptible) {
+        buffer_add(&message, "and is not lent to a gang that is not preemptible");
+    } else if (promise->start == TIME_NEVER) {
         buffer_add(&message, "whose start is not known, since gangs in its way have no time limit");
     } else {
         buffer_add(&message, "and it is not sure to end before that starts at ");
@@ -111,7 +115,7 @@ static struct obstacle check_held_room(struct engine *engine, const struct deman
         return (struct obstacle){0};
     open.barred = access.barred;
     if (access.heeds_bookings && fits_with(engine, *demand, open))
-        return (struct obstacle){REASON_RESERVED, held_for_holder(engine)};
+        return (struct obstacle){REASON_RESERVED, held_for_holder(engine, &demand->terms)};
     return (struct obstacle){REASON_RESERVED, windows_describe(engine, access.barred)};
 }
 

@@ -44,7 +44,7 @@ bool promise_binds(const struct engine *engine, const struct terms *terms)
 
     if (terms->window || !promise_is_before(engine, terms))
         return false;
-    if (promise->imminent)
+    if (promise->imminent || terms->unpreemptible)
         return true;
     return !terms->movable && (!end || promise->start == TIME_NEVER || end > promise->start);
 }

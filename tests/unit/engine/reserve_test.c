@@ -45,6 +45,40 @@ static void test_only_a_gang_that_ends_in_time_fills_the_gap(void **state)
     assert_int_equal(engine_expected_start(fleet->engine, too_long).time, promised + HOUR);
 }
 
+static void test_a_gang_that_is_not_preemptible_gets_only_room_that_is_not_needed(void **state)
+{
+    struct fleet *fleet = *state;
+    struct gang_timing brief = {.limit = MINUTE};
+
+    block(fleet, "8 8 8 8 8", HOUR);
+    timed_job(fleet, "first", 1, (struct gang_timing){0})->facts.manners.unpreemptible = true;
+
+    struct gang *second = timed_job(fleet, "second", 1, brief);
+
+    second->facts.manners.unpreemptible = true;
+    timed_job(fleet, "willing", 1, brief);
+    assert_string_equal(fleet_settle(fleet), "started first, started willing");
+    assert_string_equal(fleet_explain(fleet, second),
+                        "Wait Reserved: the room is held for default/big, and is not lent to a "
+                        "gang that is not preemptible");
+}
+
+static void test_room_is_not_lent_while_the_last_pods_leave(void **state)
+{
+    struct fleet *fleet = *state;
+
+    block(fleet, "8 8 8 8", HOUR);
+    fleet_terminate(fleet, fleet_pod(fleet, "running-0"), MINUTE);
+    fleet_terminate(fleet, fleet_pod(fleet, "running-1"), MINUTE);
+
+    struct gang *brief = timed_job(fleet, "brief", 1, (struct gang_timing){.limit = SECOND});
+
+    assert_string_equal(fleet_settle(fleet), "");
+    assert_string_equal(fleet_explain(fleet, brief),
+                        "Wait Reserved: the room is held for default/big, which starts as soon as "
+                        "the pods that are leaving have gone");
+}
+
 static void test_the_promise_moves_to_other_nodes_for_a_later_gang(void **state)
 {
     struct fleet *fleet = *state;
@@ -271,6 +305,8 @@ int main(void)
 {
     const struct CMUnitTest tests[] = {
         STORY(test_only_a_gang_that_ends_in_time_fills_the_gap),
+        STORY(test_a_gang_that_is_not_preemptible_gets_only_room_that_is_not_needed),
+        STORY(test_room_is_not_lent_while_the_last_pods_leave),
         STORY(test_the_promise_moves_to_other_nodes_for_a_later_gang),
         STORY(test_the_promise_honours_topology),
         STORY(test_without_limits_the_node_with_fewest_jobs_is_drained),
