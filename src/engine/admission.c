@@ -79,7 +79,7 @@ static struct queue_use use_of(const struct purse *purse)
     return (struct queue_use){
         .flavor = purse->flavor,
         .resource = purse->resource,
-        .used = purse->used,
+        .used = purse_shown(purse),
         .share = purse->share == INT64_MAX ? QUOTA_UNSET : purse->share,
         .guarantee = purse->guarantee ? purse->guarantee : QUOTA_UNSET,
         .ceiling = purse->ceiling == INT64_MAX ? QUOTA_UNSET : purse->ceiling,

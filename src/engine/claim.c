@@ -123,7 +123,11 @@ static void stake(struct engine *engine, struct life *life, const struct choice 
 {
     seats_release(&life->seats, engine->cluster);
     for (int i = 0; i < choice->count; i++) {
-        struct seat seat = {choice->answer.nodes[i], choice->members[i].pod->facts.shape};
+        struct seat seat = {
+            .node = choice->answer.nodes[i],
+            .shape = choice->members[i].pod->facts.shape,
+            .is_claim = true,
+        };
 
         seats_keep(&life->seats, engine->cluster, life->gang, seat);
     }

@@ -207,6 +207,16 @@ static void count_guard(struct ledger *ledger, const struct shape *shape, int si
 }
 
 /* Counts a hold that has just joined (+1) or left (-1) its account. */
+static void charge(const struct hold *hold, int sign)
+{
+    if (hold->kind == HOLD_BOOKED)
+        tab_book(hold->tab, hold->shape, sign);
+    else
+        tab_use(hold->tab, hold->shape, sign);
+    if (hold->is_claim)
+        tab_claim(hold->tab, hold->shape, sign);
+}
+
 static void count_hold(struct ledger *ledger, const struct hold *hold, int sign)
 {
     const struct amounts *requests = &hold->shape->requests;
@@ -222,7 +232,7 @@ static void count_hold(struct ledger *ledger, const struct hold *hold, int sign)
             set_free(ledger, column, id,
                      add_saturating(column->free[id], -sign * requests->items[i].value));
     }
-    tab_use(hold->tab, hold->shape, sign);
+    charge(hold, sign);
     account->exclusive_holds += hold->exclusive ? sign : 0;
     account->port_holds += hold->shape->port_count ? sign : 0;
     account->job_holds += hold_is_of_a_job(hold) ? sign : 0;
@@ -235,7 +245,7 @@ static void attach(struct ledger *ledger, struct hold *hold)
 {
     if (hold->kind == HOLD_BOOKED) {
         list_add(&ledger->accounts[hold->node->id].booked, hold);
-        tab_book(hold->tab, hold->shape, +1);
+        charge(hold, +1);
         recency_touch(&ledger->touched, hold->node->id);
         return;
     }
@@ -254,7 +264,7 @@ static void detach(struct ledger *ledger, const struct hold *hold)
 {
     if (hold->kind == HOLD_BOOKED) {
         list_remove(&ledger->accounts[hold->node->id].booked, hold);
-        tab_book(hold->tab, hold->shape, -1);
+        charge(hold, -1);
         recency_touch(&ledger->touched, hold->node->id);
         return;
     }
@@ -334,14 +344,11 @@ bool ledger_has(const struct ledger *ledger, const struct hold *hold)
 
 void ledger_set_tab(struct hold *hold, const struct tab *tab)
 {
-    void (*count)(const struct tab *, const struct shape *, int) =
-        hold->kind == HOLD_BOOKED ? tab_book : tab_use;
-
     if (tab == hold->tab)
         return;
-    count(hold->tab, hold->shape, -1);
-    count(tab, hold->shape, +1);
+    charge(hold, -1);
     hold->tab = tab;
+    charge(hold, +1);
 }
 
 /* A change of time moves room between before and after a booking's start. */

@@ -33,6 +33,7 @@ struct hold {
     const struct pod *pod;   /* NULL for HOLD_KEPT and HOLD_BOOKED. */
     const struct gang *gang; /* NULL for a pod that is in no gang. */
     bool exclusive;          /* No other gang may join it on its node. */
+    bool is_claim;           /* Of HOLD_KEPT: the pods that have the room now are to leave it. */
     const struct tab *tab;   /* The quota that it is charged to, or NULL. */
 
     int64_t from;  /* Of HOLD_BOOKED: holds that end by then are not in its way. */

@@ -40,3 +40,18 @@ void tab_book(const struct tab *tab, const struct shape *shape, int sign)
             purse->booked = add_saturating(purse->booked, amount);
     }
 }
+
+void tab_claim(const struct tab *tab, const struct shape *shape, int sign)
+{
+    for (size_t i = 0; tab && i < tab->count; i++) {
+        int64_t amount = sign * purse_price(tab->purses[i], shape);
+
+        for (struct purse *purse = tab->purses[i]; purse; purse = purse->parent)
+            purse->claimed = add_saturating(purse->claimed, amount);
+    }
+}
+
+int64_t purse_shown(const struct purse *purse)
+{
+    return purse->used - purse->claimed;
+}

@@ -20,9 +20,10 @@ struct purse {
     int64_t share;     /* Use above it is borrowed; INT64_MAX where none is. */
 
     int64_t used;
-    int64_t load;   /* As `used`, but each child counts with its guarantee at least. */
-    int64_t booked; /* By holds of kind HOLD_BOOKED, which are in neither of those. */
-    int64_t taken;  /* Of `used`, by the victims that are being considered. */
+    int64_t load;    /* As `used`, but each child counts with its guarantee at least. */
+    int64_t claimed; /* Of `used`, for gangs that wait for pods to leave, which may be in it too. */
+    int64_t booked;  /* By holds of kind HOLD_BOOKED, which are in neither of those. */
+    int64_t taken;   /* Of `used`, by the victims that are being considered. */
 };
 
 /* One purse for each resource that counts. */
@@ -44,3 +45,10 @@ void tab_use(const struct tab *tab, const struct shape *shape, int sign);
 
 /* Likewise for a booking. */
 void tab_book(const struct tab *tab, const struct shape *shape, int sign);
+
+/* Likewise for the part of that use which is a claim. */
+void tab_claim(const struct tab *tab, const struct shape *shape, int sign);
+
+/* Returns the use that people are shown: without claims, or room that changes hands counts twice.
+ */
+int64_t purse_shown(const struct purse *purse);

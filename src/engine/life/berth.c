@@ -75,6 +75,7 @@ void berth_hold(struct engine *engine, struct life *life, const struct choice *c
             .shape = member->pod->facts.shape,
             .gang = life->gang,
             .exclusive = life->gang->facts.rules.exclusive,
+            .is_claim = life->record.claimed != 0,
             .tab = member->tab,
             .until = until,
         };

@@ -41,7 +41,7 @@ void seats_remember(struct seats *seats, struct cluster *cluster, const struct g
             continue;
         pod->node->references++;
         sharing_hold(&pod->facts.shape->sharing);
-        seats->items[seats->count++] = (struct seat){pod->node, pod->facts.shape};
+        seats->items[seats->count++] = (struct seat){.node = pod->node, .shape = pod->facts.shape};
         seats->controlled |= pod->facts.controlled;
     }
 }
@@ -51,6 +51,7 @@ void seats_keep(struct seats *seats, struct cluster *cluster, const struct gang 
 {
     struct hold kept = {
         .kind = HOLD_KEPT,
+        .is_claim = seat.is_claim,
         .node = seat.node,
         .shape = seat.shape,
         .gang = gang,

@@ -14,6 +14,7 @@ struct shape;
 struct seat {
     struct node *node;
     const struct shape *shape;
+    bool is_claim; /* Other pods have yet to leave it. */
 };
 
 /* Zeroed, there are none. */

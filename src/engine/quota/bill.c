@@ -146,6 +146,14 @@ static void write_part(struct buffer *out, const char *before, const struct purs
     amount_write(out, purse->resource, amount);
 }
 
+static void write_claims(struct buffer *out, const struct purse *purse)
+{
+    if (purse->claimed > 0) {
+        write_part(out, ", and holds ", purse, purse->claimed);
+        buffer_add(out, " for gangs that wait for pods to leave");
+    }
+}
+
 static void write_ceiling(struct buffer *out, const struct lack *lack)
 {
     const struct purse *purse = lack->short_purse;
@@ -153,9 +161,10 @@ static void write_ceiling(struct buffer *out, const struct lack *lack)
     buffer_printf(out, "%s", purse->branch->facts.title);
     if (purse != lack->charge.purse)
         buffer_printf(out, ", which %s is in,", lack->charge.purse->branch->facts.title);
-    write_part(out, " uses ", purse, purse->used);
+    write_part(out, " uses ", purse, purse_shown(purse));
     write_part(out, " of the ", purse, purse->ceiling);
     buffer_add(out, " that it may have");
+    write_claims(out, purse);
     if (lack->kept > 0)
         write_part(out, ", and keeps for guarantees ", purse, lack->kept);
     if (lack->heeds_bookings && purse->booked > 0)
@@ -176,8 +185,9 @@ void lack_write(struct buffer *out, const struct lack *lack)
     } else if (lack->kind == LACK_SHARE) {
         buffer_printf(out, "it is not preemptible and so may not borrow, and %s",
                       purse->branch->facts.title);
-        write_part(out, " uses ", purse, purse->used);
+        write_part(out, " uses ", purse, purse_shown(purse));
         write_part(out, " of its share of ", purse, purse->share);
+        write_claims(out, purse);
     } else {
         buffer_printf(out, "%s must leave", purse->branch->facts.title);
         write_part(out, " ", purse, lack->kept);

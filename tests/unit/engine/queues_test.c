@@ -291,6 +291,37 @@ static void test_quota_is_freed_by_preempting_in_the_same_queue(void **state)
     assert_string_equal(fleet_settle(fleet), "started urgent");
 }
 
+static int64_t gpus_used(struct fleet *fleet, const char *queue)
+{
+    int index = engine_find_queue(fleet->engine, fleet_text(fleet, queue));
+    struct queue_view view = engine_queue(fleet->engine, index, fleet->arena);
+
+    for (size_t i = 0; i < view.use_count; i++) {
+        if (view.uses[i].resource == fleet_text(fleet, FLEET_GPU))
+            return view.uses[i].used;
+    }
+    return -1;
+}
+
+static void test_room_that_changes_hands_is_shown_as_used_once(void **state)
+{
+    struct fleet *fleet = *state;
+
+    fleet_nodes(fleet, "8 8 8");
+    fleet_queue(fleet, capped(fleet, "q", NULL, 8));
+    resident_in(fleet, "low", "n0", "q");
+    job_in(fleet, "urgent", 1, "q")->facts.priority = 5;
+
+    struct gang *later = job_in(fleet, "later", 1, "q");
+
+    fleet_settle(fleet);
+    expect(fleet, later, "uses 8 of the 8 that it may have, and holds 8 for gangs that wait");
+    assert_int_equal(gpus_used(fleet, "q"), 8);
+    fleet_reap(fleet, false);
+    assert_string_equal(fleet_settle(fleet), "started urgent");
+    assert_int_equal(gpus_used(fleet, "q"), 8);
+}
+
 static void test_a_gang_that_is_not_preemptible_does_not_borrow(void **state)
 {
     struct fleet *fleet = *state;
@@ -664,6 +695,7 @@ int main(void)
         STORY(test_reclaim_stops_at_the_shares),
         STORY(test_priority_does_not_reach_into_another_queue),
         STORY(test_quota_is_freed_by_preempting_in_the_same_queue),
+        STORY(test_room_that_changes_hands_is_shown_as_used_once),
         STORY(test_a_gang_that_is_not_preemptible_does_not_borrow),
         STORY(test_a_queue_holds_no_more_idle_room_than_its_cap),
         STORY(test_a_draining_queue_stops_its_gangs),
