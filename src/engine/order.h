@@ -15,5 +15,6 @@
 /* Sets the demand's terms of order, going by the members that it would place first. */
 void order_measure(struct demand *demand, const struct engine *engine, const struct life *life);
 
-/* Orders two gangs by their terms at `now`, the first to be served first. */
+/* Orders two gangs by their terms at `now`, the first to be served first. Across queues this is
+ * not transitive: put many in order with turns.h, and never with a sort. */
 int order_compare(const struct terms *a, const struct terms *b, int64_t now);

@@ -2,16 +2,14 @@
  * order, counting only the resource that matters most to each gang, in the cluster and under each
  * queue's ceiling: shapes, topology, shares and backfill are left out, which is why those are
  * estimates. */
-#include <stdlib.h>
-
 #include "base/arena.h"
 #include "base/number.h"
 #include "base/timestamp.h"
 #include "engine/life/life.h"
 #include "engine/life/limit.h"
-#include "engine/order.h"
 #include "engine/quota/tree.h"
 #include "engine/state.h"
+#include "engine/turns.h"
 #include "model/cluster.h"
 #include "model/ledger.h"
 
@@ -190,24 +188,36 @@ static int64_t play(struct engine *engine, struct pools *pools, const struct lif
     return start;
 }
 
-static int compare_turns(const void *first, const void *second, void *context)
+/* Queues are compared by the gangs at their heads, which is no order that a sort could use. So the
+ * gangs take turns as in a round, each in a line of its own. */
+static struct list take_turns(struct engine *engine, const struct list *lives)
 {
-    const struct engine *engine = context;
-    const struct life *a = *(struct life *const *)first;
-    const struct life *b = *(struct life *const *)second;
+    struct line *lines = arena_alloc(engine->scratch, lives->count, sizeof(*lines));
+    struct turns turns = {.tree = engine->queues.tree};
+    struct list ordered = {0};
 
-    if ((a == engine->promise.holder) != (b == engine->promise.holder))
-        return a == engine->promise.holder ? -1 : 1;
+    for (size_t i = 0; i < lives->count; i++) {
+        struct life *life = lives->items[i];
 
-    struct terms of_a = a->line->terms;
-    struct terms of_b = b->line->terms;
-
-    of_a.queued = a->standing.queued;
-    of_b.queued = b->standing.queued;
-
-    int order = order_compare(&of_a, &of_b, engine->now);
-
-    return order ? order : life_compare(a, b);
+        lines[i] = (struct line){
+            .lives.items = {.items = &lives->items[i], .count = 1},
+            .terms = life->line->terms,
+            .now = &engine->now,
+        };
+        lines[i].terms.queued = life->standing.queued;
+        if (life == engine->promise.holder)
+            list_add(&ordered, life);
+        else
+            turns_add(&turns, &lines[i]);
+    }
+    turns_arrange(&turns);
+    for (const struct line *line; (line = turns_take(&turns));) {
+        list_add(&ordered, heap_top(&line->lives));
+        turns_put_back(&turns, COMEBACK_QUEUE);
+    }
+    turns_clear(&turns);
+    arena_reset(engine->scratch);
+    return ordered;
 }
 
 static bool has_a_turn(struct engine *engine, struct line *line)
@@ -241,9 +251,11 @@ static struct list in_order(struct engine *engine)
                 list_add(&lives, life);
         }
     }
-    if (lives.count > 1)
-        qsort_r(lives.items, lives.count, sizeof(void *), compare_turns, engine);
-    return lives;
+
+    struct list ordered = take_turns(engine, &lives);
+
+    list_free(&lives);
+    return ordered;
 }
 
 static void forecast(struct engine *engine)

@@ -513,6 +513,29 @@ static struct queue_facts guaranteed(struct fleet *fleet, const char *name, cons
     return fleet_queue_facts(fleet, name, parent, quota);
 }
 
+static void test_places_in_line_keep_the_order_within_each_queue(void **state)
+{
+    struct fleet *fleet = *state;
+    struct quota two_nodes = unset();
+    struct gang *gangs[6];
+
+    two_nodes.deserved = 16;
+    fleet->settings.preemption.victims = VICTIMS_NONE;
+    fleet_nodes(fleet, "8 8 8 8");
+    fleet_queue(fleet, fleet_queue_facts(fleet, "a", NULL, two_nodes));
+    fleet_queue(fleet, fleet_queue_facts(fleet, "b", NULL, two_nodes));
+    fleet_resident(fleet, "old", 0, 8, "n0 n1 n2 n3");
+    gangs[4] = fleet_enqueue(fleet, fleet_urgent(fleet, "small", 2, 8, 4), "a");
+    gangs[1] = fleet_enqueue(fleet, fleet_urgent(fleet, "second", 1, 8, 2), "b");
+    gangs[3] = fleet_enqueue(fleet, fleet_urgent(fleet, "large", 3, 8, 5), "a");
+    gangs[0] = fleet_enqueue(fleet, fleet_urgent(fleet, "first", 1, 8, 3), "b");
+    gangs[5] = fleet_enqueue(fleet, fleet_urgent(fleet, "tiny", 1, 8, 3), "a");
+    gangs[2] = fleet_enqueue(fleet, fleet_urgent(fleet, "third", 1, 8, 1), "b");
+    fleet_settle(fleet);
+    for (int i = 0; i < 6; i++)
+        assert_int_equal(engine_expected_start(fleet->engine, gangs[i]).place, i + 1);
+}
+
 static void test_what_an_idle_queue_is_guaranteed_is_in_no_other_share(void **state)
 {
     struct fleet *fleet = *state;
@@ -706,6 +729,7 @@ int main(void)
         STORY(test_a_small_guess_is_no_way_to_jump_the_line),
         STORY(test_an_outline_is_admitted_in_part_and_may_preempt),
         STORY(test_the_promise_does_not_go_round_a_cycle_in_the_order),
+        STORY(test_places_in_line_keep_the_order_within_each_queue),
         STORY(test_what_an_idle_queue_is_guaranteed_is_in_no_other_share),
         STORY(test_a_guarantee_above_a_queues_weight_can_be_reclaimed),
         STORY(test_a_gang_preempts_and_reclaims_at_once_if_that_keeps_it_in_its_share),
