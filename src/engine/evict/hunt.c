@@ -2,6 +2,7 @@
 
 #include "base/arena.h"
 #include "base/number.h"
+#include "engine/evict/company.h"
 #include "engine/evict/cull.h"
 #include "engine/evict/exact.h"
 #include "engine/evict/prices.h"
@@ -147,6 +148,41 @@ static void hunt_by_tiers(struct hunt *hunt, struct list *victims, bool lacks_qu
         hunt_in_tier(hunt, (struct list){.items = victims->items, .count = ends[low]}, lacks_quota);
 }
 
+static int64_t top_tier(const struct list *victims)
+{
+    int64_t top = TIER_FIRST;
+
+    for (size_t i = 0; i < victims->count; i++)
+        top = max64(top, ((const struct victim *)victims->items[i])->tier);
+    return top;
+}
+
+static bool is_cheaper(const struct hunt *a, const struct hunt *b)
+{
+    int order = compare64(top_tier(&a->best), top_tier(&b->best));
+
+    return a->found && (!b->found || (order ? order : loss_compare(a->loss, b->loss)) < 0);
+}
+
+/* More victims make more room, unless the demand must be beside one of them. */
+static void hunt_sparing_company(struct hunt *hunt, const struct list *victims, bool lacks_quota)
+{
+    struct list others = company_leave_out(hunt->engine, &hunt->demand, victims);
+    struct hunt sparing = *hunt;
+
+    if (others.count == victims->count)
+        return;
+    sparing.found = false;
+    sparing.best = (struct list){0};
+    hunt_by_tiers(&sparing, &others, lacks_quota);
+    if (is_cheaper(&sparing, hunt)) {
+        list_free(&hunt->best);
+        *hunt = sparing;
+    } else {
+        list_free(&sparing.best);
+    }
+}
+
 bool hunt_cheapest(struct toll *toll, const struct demand *demand, bool lacks_quota,
                    struct list *victims, struct list *chosen)
 {
@@ -167,6 +203,7 @@ bool hunt_cheapest(struct toll *toll, const struct demand *demand, bool lacks_qu
         for (size_t i = 0; i < victims->count; i++)
             ((struct victim *)victims->items[i])->mark = 0;
         hunt_by_tiers(&hunt, victims, lacks_quota);
+        hunt_sparing_company(&hunt, victims, lacks_quota);
     }
     arena_destroy(hunt.arena);
     *chosen = hunt.best;

@@ -36,11 +36,7 @@ static const struct shape *shape_of(const struct problem *problem, int member)
 
 static bool pod_helps(const struct problem *problem, const struct rule *rule, const struct pod *pod)
 {
-    for (size_t i = 0; i < rule->shape->affinity.count; i++) {
-        if (!term_matches(problem->ledger->cluster, &rule->shape->affinity.items[i], pod))
-            return false;
-    }
-    return true;
+    return terms_all_match(problem->ledger->cluster, &rule->shape->affinity, pod);
 }
 
 static void add_helpers(struct rule *rule, int position, int count)

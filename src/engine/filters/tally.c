@@ -27,6 +27,16 @@ bool term_matches(const struct cluster *cluster, const struct pod_term *term, co
            covers_namespace(cluster, term, pod->facts.namespace);
 }
 
+bool terms_all_match(const struct cluster *cluster, const struct pod_terms *terms,
+                     const struct pod *pod)
+{
+    for (size_t i = 0; i < terms->count; i++) {
+        if (!term_matches(cluster, &terms->items[i], pod))
+            return false;
+    }
+    return true;
+}
+
 void tally_open(struct tally *tally, struct problem *problem, const struct shape *owner,
                 const struct pod_term *term)
 {

@@ -9,6 +9,7 @@ struct cluster;
 struct hold;
 struct pod;
 struct pod_term;
+struct pod_terms;
 struct shape;
 
 struct tally {
@@ -23,6 +24,10 @@ struct tally {
 /* Returns whether the pod is in one of the term's namespaces, and its labels match. */
 bool term_matches(const struct cluster *cluster, const struct pod_term *term,
                   const struct pod *pod);
+
+/* Returns whether that holds for each of the terms. */
+bool terms_all_match(const struct cluster *cluster, const struct pod_terms *terms,
+                     const struct pod *pod);
 
 /* Begins a tally that has counted nothing. */
 void tally_open(struct tally *tally, struct problem *problem, const struct shape *owner,

@@ -133,6 +133,26 @@ static void test_a_gang_with_segments_loses_its_last_whole_segment(void **state)
                         "preempts urgent, shrunk elastic, evict elastic-2, evict elastic-3");
 }
 
+static void test_a_preemptor_spares_the_pods_that_it_must_be_beside(void **state)
+{
+    struct fleet *fleet = *state;
+
+    fleet_nodes(fleet, "8 8");
+    fleet_resident(fleet, "elsewhere", 0, 8, "n1");
+    fleet_resident(fleet, "cache", 0, 4, "n0");
+    fleet_resident(fleet, "neighbour", 1, 4, "n0");
+
+    struct gang *urgent = fleet_gang(fleet, "urgent", 1, (struct gang_rules){0});
+    struct pod_term term = fleet_term(fleet, "cache", FLEET_HOST);
+
+    urgent->facts.priority = 5;
+    fleet_pods(fleet, urgent, 1, fleet_shape(fleet, 4, 1, (struct shape){.affinity = {&term, 1}}));
+    assert_string_equal(fleet_settle(fleet),
+                        "preempts urgent, released neighbour, evict neighbour-0");
+    fleet_reap(fleet, false);
+    assert_string_equal(fleet_settle(fleet), "started urgent");
+}
+
 static void test_a_replacement_preempts_as_its_gang_could(void **state)
 {
     struct fleet *fleet = *state;
@@ -470,6 +490,7 @@ int main(void)
         STORY(test_a_victim_sets_off_no_cascade),
         STORY(test_surplus_goes_first_and_never_below_the_minimum),
         STORY(test_a_gang_with_segments_loses_its_last_whole_segment),
+        STORY(test_a_preemptor_spares_the_pods_that_it_must_be_beside),
         STORY(test_a_replacement_preempts_as_its_gang_could),
         STORY(test_a_gang_is_no_victim_before_its_least_run_time),
         STORY(test_a_first_checkpoint_makes_a_victim_where_only_those_are),
