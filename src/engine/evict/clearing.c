@@ -68,10 +68,29 @@ static void drop_doubles(const struct life *hunter, struct list *victims, size_t
     }
 }
 
+/* Returns whether the way would fit without `victims` and all that some limit protects. */
+static bool limits_are_in_the_way(struct toll *toll, const struct life *hunter,
+                                  const struct way *way, struct list *victims)
+{
+    struct engine *engine = toll->engine;
+    struct demand demand = way->demand;
+    size_t mark = ledger_mark(engine->cluster->ledger);
+
+    demand.request.any_will_do = true;
+    rights_but_for_limits(toll, hunter, way, victims);
+    victims_remove(engine, victims->items, victims->count);
+
+    bool fits = choose_if(engine, &demand).answer.verdict != VERDICT_NO;
+
+    ledger_undo(engine->cluster->ledger, mark);
+    return fits;
+}
+
 static void preempt(struct toll *toll, const struct hunter *hunter, struct clearing *clearing)
 {
     struct engine *engine = toll->engine;
     const struct way *way = clearing->way;
+    const char *restraint = toll->restraint;
     struct list victims = {0};
     struct list chosen = {0};
 
@@ -99,6 +118,9 @@ static void preempt(struct toll *toll, const struct hunter *hunter, struct clear
         clearing->found = clearing->choice.answer.verdict == VERDICT_FITS;
         ledger_undo(engine->cluster->ledger, mark);
         clearing->sentences = sentences_pass(engine, hunter->life, &chosen, &clearing->count);
+    } else if (toll->restraint != restraint &&
+               !limits_are_in_the_way(toll, hunter->life, way, &victims)) {
+        toll->restraint = restraint;
     }
     list_free(&victims);
     list_free(&chosen);

@@ -17,6 +17,7 @@ struct claimant {
     struct preemption_policy policy;
     struct bill bill; /* What it lacks comes first. */
     bool borrows;
+    bool heeds_limits;
 };
 
 static struct preemption_policy policy_of(const struct branch *branch)
@@ -152,7 +153,7 @@ static bool is_shielded(const struct claimant *claimant, const struct life *life
 
     if (!life_is_preemptible(life) || life->standing.priority >= settings->protected_priority)
         return true;
-    if (life->state == GANG_WAITING)
+    if (life->state == GANG_WAITING || !claimant->heeds_limits)
         return false;
     if (settings->victims == VICTIMS_CHECKPOINTING && !claimant->policy.own && !life->is_movable &&
         !life->gang->facts.manners.grace && !checkpoint_last(life)) {
@@ -213,8 +214,8 @@ static void put_lack_first(struct bill *bill, const struct lack *lack)
     }
 }
 
-void rights_to_preempt(struct toll *toll, const struct life *hunter, const struct way *way,
-                       struct list *victims)
+static void add_prey(struct toll *toll, const struct life *hunter, const struct way *way,
+                     bool heeds_limits, struct list *victims)
 {
     struct engine *engine = toll->engine;
     const struct demand *demand = &way->demand;
@@ -228,6 +229,7 @@ void rights_to_preempt(struct toll *toll, const struct life *hunter, const struc
         .hunter = hunter,
         .policy = policy_of(hunter->branch),
         .bill = bill_make(engine, demand, demand->ready, demand->need),
+        .heeds_limits = heeds_limits,
     };
 
     claimant.borrows = !demand->terms.must_own && bill_borrows(engine, &claimant.bill);
@@ -237,6 +239,18 @@ void rights_to_preempt(struct toll *toll, const struct life *hunter, const struc
     for (size_t i = 0; i < holders->count; i++)
         consider(&claimant, holders->items[i], victims);
     engine->steps += (int64_t)holders->count;
+}
+
+void rights_to_preempt(struct toll *toll, const struct life *hunter, const struct way *way,
+                       struct list *victims)
+{
+    add_prey(toll, hunter, way, true, victims);
+}
+
+void rights_but_for_limits(struct toll *toll, const struct life *hunter, const struct way *way,
+                           struct list *victims)
+{
+    add_prey(toll, hunter, way, false, victims);
 }
 
 const struct way *rights_within_share(struct engine *engine, const struct way *way)

@@ -3,8 +3,8 @@
  *     preemption   within a queue, a lower priority gives way to a higher
  *     reclaim      a queue above its share gives way to one that stays within its own
  *     borrowing    or to one that borrows too, by priority or fairness, and was never evicted
- * itself a filler     gives way to the blocked gang whose room it took, which then is no filler
- * itself a move       takes nobody's room, since the gang starts again at once */
+ *     a filler     gives way to the blocked gang whose room it took, which then is no filler
+ *     a move       takes nobody's room, since the gang starts again at once */
 #pragma once
 
 #include "engine/bid.h"
@@ -16,6 +16,10 @@ bool rights_are_conceivable(const struct engine *engine, const struct terms *ter
 /* Adds all that a gang may preempt or reclaim for one way of its bid. */
 void rights_to_preempt(struct toll *toll, const struct life *hunter, const struct way *way,
                        struct list *victims);
+
+/* Likewise, were it not for the config's limits on who is a victim. */
+void rights_but_for_limits(struct toll *toll, const struct life *hunter, const struct way *way,
+                           struct list *victims);
 
 /* Returns a way that would borrow as one that must not: gangs of its own queue then have to bring
  * it within its share, and for that it may reclaim. Returns NULL where that gives it no new right.

@@ -1,4 +1,6 @@
 /* Preemption, the checkpoint handshake, and moves. */
+#include <string.h>
+
 #include "base/arena.h"
 #include "base/timestamp.h"
 #include "support/fleet.h"
@@ -187,6 +189,23 @@ static void test_a_gang_is_no_victim_before_its_least_run_time(void **state)
     assert_int_equal(fleet->plan->wake, started + 10 * MINUTE);
     assert_string_equal(fleet_after(fleet, 10 * MINUTE),
                         "preempts urgent, released low, evict low-0");
+}
+
+static void test_a_limit_is_named_only_if_it_is_in_the_way(void **state)
+{
+    struct fleet *fleet = *state;
+
+    fleet->settings.preemption.min_runtime = HOUR;
+    fleet_nodes(fleet, "8");
+    fleet_resident(fleet, "high", 9, 4, "n0");
+    fleet_resident(fleet, "young", 0, 4, "n0");
+
+    struct gang *whole = fleet_urgent(fleet, "whole", 1, 8, 5);
+    struct gang *half = fleet_urgent(fleet, "half", 1, 4, 6);
+
+    assert_string_equal(fleet_settle(fleet), "");
+    expect(fleet, half, "preemption.minRuntime");
+    assert_null(strstr(fleet_explain(fleet, whole), "preemption.minRuntime"));
 }
 
 static void test_a_first_checkpoint_makes_a_victim_where_only_those_are(void **state)
@@ -493,6 +512,7 @@ int main(void)
         STORY(test_a_preemptor_spares_the_pods_that_it_must_be_beside),
         STORY(test_a_replacement_preempts_as_its_gang_could),
         STORY(test_a_gang_is_no_victim_before_its_least_run_time),
+        STORY(test_a_limit_is_named_only_if_it_is_in_the_way),
         STORY(test_a_first_checkpoint_makes_a_victim_where_only_those_are),
         STORY(test_the_breaker_holds_across_a_restart),
         STORY(test_few_large_victims_do_where_many_small_are_too_many),
