@@ -109,7 +109,7 @@ static void preempt(struct toll *toll, const struct hunter *hunter, struct clear
     rights_to_preempt(toll, hunter->life, way, &victims);
     if (fillers > 0)
         drop_doubles(hunter->life, &victims, fillers);
-    if (victims.count > 0 &&
+    if ((victims.count > 0 || way->demand.terms.window) &&
         hunt_cheapest(toll, &way->demand, way->choice.lack.kind != LACK_NONE, &victims, &chosen)) {
         size_t mark = ledger_mark(engine->cluster->ledger);
 

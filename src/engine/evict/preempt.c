@@ -37,11 +37,12 @@ static bool is_first(const struct engine *engine, const struct line *line)
            ((holder && holder->line == line) || !promise_is_before(engine, &line->terms));
 }
 
+/* A gang in a window gets no promise, and so claims the room that is on its way itself. */
 static bool is_conceivable(const struct engine *engine, const struct line *line)
 {
     return line->lives.items.count > 0 && !line->terms.is_growth &&
            !promise_never_fits(engine, line) &&
-           (rights_are_conceivable(engine, &line->terms) ||
+           (line->terms.window || rights_are_conceivable(engine, &line->terms) ||
             (engine->movables.count > 0 && is_first(engine, line)));
 }
 

@@ -270,6 +270,26 @@ static void test_a_window_clears_its_nodes_for_its_members(void **state)
     assert_int_equal(engine_state(limited), GANG_RUNNING);
 }
 
+static void test_a_windows_first_gang_keeps_its_turn_while_the_nodes_are_cleared(void **state)
+{
+    struct fleet *fleet = *state;
+
+    fleet_nodes(fleet, "8 8");
+    book(fleet, "demo", 2, NULL);
+
+    struct gang *large = timed_job(fleet, "large", 2, (struct gang_timing){.window = "demo"});
+
+    timed_job(fleet, "small", 1, (struct gang_timing){.window = "demo"});
+    fleet_job(fleet, "endless", 1, 8);
+    assert_string_equal(fleet_settle(fleet), "started endless");
+    assert_string_equal(fleet_after(fleet, HOUR), "released endless, evict endless-0");
+    assert_int_equal(engine_explain(fleet->engine, large, fleet->arena).decision, DECISION_PREEMPT);
+    fleet_restart(fleet);
+    assert_string_equal(fleet_settle(fleet), "");
+    fleet_delete(fleet, fleet_pod(fleet, "endless-0"));
+    assert_string_equal(fleet_settle(fleet), "started large");
+}
+
 static void test_a_gang_that_a_window_keeps_out_is_promised_its_end(void **state)
 {
     struct fleet *fleet = *state;
@@ -317,6 +337,7 @@ int main(void)
         STORY(test_room_that_growth_leaves_is_used_in_the_same_round),
         STORY(test_a_limit_is_frozen_announced_and_final),
         STORY(test_a_window_clears_its_nodes_for_its_members),
+        STORY(test_a_windows_first_gang_keeps_its_turn_while_the_nodes_are_cleared),
         STORY(test_a_gang_that_a_window_keeps_out_is_promised_its_end),
         STORY(test_a_window_says_why_it_cannot_be_met),
     };
