@@ -14,6 +14,8 @@
 #include "model/cluster.h"
 #include "model/ledger.h"
 
+#define IMMINENT "which starts as soon as the pods that are leaving have gone"
+
 /* No more flavors are named once a message is this long. */
 enum {
     LACKS_TEXT_MAX = 400
@@ -92,7 +94,7 @@ static const char *held_for_holder(struct engine *engine, const struct terms *te
 
     buffer_printf(&message, "the room is held for %s/%s, ", holder->namespace, holder->name);
     if (promise->imminent) {
-        buffer_add(&message, "which starts as soon as the pods that are leaving have gone");
+        buffer_add(&message, IMMINENT);
     } else if (terms->unpreemptible) {
         buffer_add(&message, "and is not lent to a gang that is not preemptible");
     } else if (promise->start == TIME_NEVER) {
@@ -119,6 +121,57 @@ static struct obstacle check_held_room(struct engine *engine, const struct deman
     return (struct obstacle){REASON_RESERVED, windows_describe(engine, access.barred)};
 }
 
+/* Returns a gang that has claimed room on one of the choice's nodes, or NULL. */
+static const struct gang *claimant_of(const struct ledger *ledger, const struct choice *choice)
+{
+    for (int i = 0; i < choice->count; i++) {
+        const struct list *holds = &ledger->accounts[choice->answer.nodes[i]->id].holds;
+
+        for (size_t j = 0; j < holds->count; j++) {
+            const struct hold *hold = holds->items[j];
+
+            if (hold->is_claim)
+                return hold->gang;
+        }
+    }
+    return NULL;
+}
+
+static struct choice choose_without_claims(struct engine *engine, const struct life *life,
+                                           const struct demand *demand)
+{
+    struct ledger *ledger = engine->cluster->ledger;
+    size_t mark = ledger_mark(ledger);
+    struct choice choice = {0};
+
+    for (size_t i = 0; i < engine->berthed.count; i++) {
+        const struct life *other = engine->berthed.items[i];
+
+        if (other != life && other->record.claimed)
+            berth_lift(engine, other);
+    }
+    if (ledger->log_count > mark)
+        choice = choose(engine->searcher, demand, demand->need, engine->scratch);
+    ledger_undo(ledger, mark);
+    return choice;
+}
+
+/* Returns the obstacle if the demand would fit, but for idle room that a preemptor holds. */
+static struct obstacle check_claims(struct engine *engine, const struct life *life,
+                                    const struct demand *demand)
+{
+    struct choice choice = choose_without_claims(engine, life, demand);
+    const struct gang *claimant = choice.answer.verdict == VERDICT_FITS
+                                      ? claimant_of(engine->cluster->ledger, &choice)
+                                      : NULL;
+
+    if (!claimant || fits_with(engine, *demand, demand->request.access))
+        return (struct obstacle){0};
+    return (struct obstacle){REASON_RESERVED,
+                             arena_printf(engine->scratch, "the room is held for %s/%s, " IMMINENT,
+                                          claimant->facts.namespace, claimant->facts.name)};
+}
+
 static struct obstacle diagnose_room(struct engine *engine, const struct life *life,
                                      const struct demand *demand)
 {
@@ -137,6 +190,8 @@ static struct obstacle diagnose_room(struct engine *engine, const struct life *l
         found = check_empty_cluster(engine, plain);
     if (found.reason == REASON_NONE)
         found = check_held_room(engine, &plain, demand->request.access);
+    if (found.reason == REASON_NONE)
+        found = check_claims(engine, life, &plain);
     if (found.reason == REASON_NONE)
         found = check_now(engine, life, &plain, demand->patient_until != 0);
     return found;

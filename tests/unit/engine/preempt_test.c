@@ -41,6 +41,23 @@ static void test_freed_room_is_held_for_the_preemptor_across_a_restart(void **st
     assert_string_equal(fleet_settle(fleet), "started urgent");
 }
 
+static void test_a_gang_is_told_whose_claim_keeps_it_off_an_idle_node(void **state)
+{
+    struct fleet *fleet = *state;
+
+    fleet_nodes(fleet, "8 8");
+    fleet_resident(fleet, "low", 0, 8, "n0");
+    fleet_urgent(fleet, "urgent", 2, 8, 5);
+
+    struct gang *small = fleet_job(fleet, "small", 1, 8);
+    struct gang *large = fleet_job(fleet, "large", 2, 8);
+
+    assert_string_equal(fleet_settle(fleet), "preempts urgent, released low, evict low-0");
+    expect(fleet, small,
+           "Wait Reserved: the room is held for default/urgent, which starts as soon");
+    expect(fleet, large, "Wait InsufficientCapacity");
+}
+
 static void test_a_successor_finishes_stopping_a_victim(void **state)
 {
     struct fleet *fleet = *state;
@@ -503,6 +520,7 @@ int main(void)
 {
     const struct CMUnitTest tests[] = {
         STORY(test_freed_room_is_held_for_the_preemptor_across_a_restart),
+        STORY(test_a_gang_is_told_whose_claim_keeps_it_off_an_idle_node),
         STORY(test_a_successor_finishes_stopping_a_victim),
         STORY(test_a_higher_priority_takes_over_a_claim),
         STORY(test_a_victim_that_is_stuck_is_replaced_after_its_deadline),
