@@ -76,6 +76,15 @@ static int minimum_for(const struct life *life, enum purpose purpose)
     return purpose == FOR_ADMISSION ? life->gang->facts.minimum : roster_owed_minimum(life);
 }
 
+static bool is_small_stage(const struct demand *demand, const struct life *life)
+{
+    const struct request *request = &demand->request;
+    const struct amount *size = &demand->terms.size;
+
+    return life->gang->facts.is_staged && life->record.started && request->anchor_count > 0 &&
+           size->value <= demand_sum(request->anchors, request->anchor_count, size->resource);
+}
+
 static void take_turn(struct demand *demand, const struct engine *engine, const struct life *life,
                       enum purpose purpose)
 {
@@ -88,6 +97,8 @@ static void take_turn(struct demand *demand, const struct engine *engine, const 
                       purpose != FOR_REPAIR && purpose != FOR_MOVE;
     terms->meek = life->gang->facts.manners.meek || engine->now < life_rests_until(life);
     order_measure(demand, engine, life);
+    if (purpose == FOR_ADMISSION && is_small_stage(demand, life))
+        terms->earlier_stage = life->gang;
     demand->request.access = windows_access(engine, terms, engine->now);
     demand->request.access.heeds_bookings =
         purpose != FOR_REPAIR && life != engine->promise.holder && promise_binds(engine, terms);

@@ -32,6 +32,8 @@ struct terms {
     int64_t deadline; /* When it ends at the latest, or 0. */
     bool movable;
     uint64_t window; /* The bit of the window that it runs in, or 0. */
+    /* The gang, if it runs and this is a later stage of it, no larger than what it has. */
+    const struct gang *earlier_stage;
 };
 
 struct demand {

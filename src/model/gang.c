@@ -63,7 +63,8 @@ static bool picks_equal(const struct gang_facts *a, const struct gang_facts *b)
 bool gang_facts_equal(const struct gang_facts *a, const struct gang_facts *b)
 {
     return a->created == b->created && a->sequence == b->sequence && a->priority == b->priority &&
-           a->minimum == b->minimum && a->closed == b->closed && a->succeeded == b->succeeded &&
+           a->minimum == b->minimum && a->closed == b->closed && a->is_staged == b->is_staged &&
+           a->succeeded == b->succeeded &&
            a->minimum_excludes_succeeded == b->minimum_excludes_succeeded && roles_equal(a, b) &&
            timings_equal(&a->timing, &b->timing) && gang_rules_equal(&a->rules, &b->rules) &&
            obstacle_equal(&a->obstacle, &b->obstacle) && text_compare(a->name, b->name) == 0 &&

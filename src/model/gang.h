@@ -97,7 +97,8 @@ struct gang_facts {
     size_t role_count;
     /* Its owner lowers `minimum` as pods succeed, so succeeded ones do not count toward it. */
     bool minimum_excludes_succeeded;
-    int succeeded; /* What its owner has counted, deleted members too; 0 if it does not say. */
+    bool is_staged; /* Some of its pods are made only once others run, and raise `minimum`. */
+    int succeeded;  /* What its owner has counted, deleted members too; 0 if it does not say. */
     bool closed; /* Its owner has finished, or is suspended or being deleted: no pod will return. */
     struct gang_rules rules;
     struct gang_timing timing;

@@ -38,6 +38,7 @@ struct declaration {
     enum sizing sizing;
     int minimum;
     bool counts_down; /* `minimum` falls as pods succeed. */
+    bool is_staged;   /* It rises as pods come that wait for others to run. */
     int succeeded;    /* What its status says. */
     const struct role_minimum *roles;
     size_t role_count;

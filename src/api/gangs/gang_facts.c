@@ -195,6 +195,7 @@ static void declare_facts(struct group *group, const struct declaration *declara
     if (group->store->mode == STORE_PLAN && !facts->minimum_excludes_succeeded)
         facts->succeeded = declaration->succeeded;
     facts->closed = declaration->closed;
+    facts->is_staged = declaration->is_staged;
     facts->outline = templates_outline(group->store, declaration, findings->arena);
     facts->rules = ruling.rules;
     group->subgroups = subgroups_apply(group->store, &declaration->subgroups, facts, findings);

@@ -111,14 +111,14 @@ static void set_roles(struct arena *arena, struct job_record *job)
     declaration->role_count = count;
 }
 
-static void warn_of_stages(struct job_record *job)
+static void note_stages(const struct store *store, struct job_record *job)
 {
-    struct findings *findings = &job->group.declaration.findings;
-    bool staged = false;
+    struct declaration *declaration = &job->group.declaration;
+    struct findings *findings = &declaration->findings;
 
     for (const struct job_set *set = job->sets; set < job->sets + job->set_count; set++)
-        staged |= set->plan.early < set->plan.least;
-    if (staged && !job->queue)
+        declaration->is_staged |= set->plan.early < set->plan.least;
+    if (declaration->is_staged && !job->queue && store->mode == STORE_PLAN)
         findings_warn(findings, "its operator makes some pods only once others have started; the "
                                 "plan places all at once, and a cluster each stage as it comes");
 }
@@ -134,8 +134,7 @@ void job_take_sets(const struct reading *reading, struct job_record *job,
     job->sets = sets;
     job->set_count = count;
     set_roles(arena, job);
-    if (reading->store->mode == STORE_PLAN)
-        warn_of_stages(job);
+    note_stages(reading->store, job);
 }
 
 int64_t job_pod_count(const struct job_record *job)

@@ -130,6 +130,7 @@ static void size_gang(const struct group *group, const struct volcano_job *job,
             roles[role_count++] = (struct role_minimum){role, needs};
         if (comes_later && spec->minimum >= spec->task_minima)
             minimum -= task->minimum;
+        declaration->is_staged |= task->need_count > 0;
         possible += can_have;
         in_partitions += min64((int64_t)task->least_partitions * task->partition_size, can_have);
         /* A restart asks for them again, which the gang must be admitted afresh for. */

@@ -37,12 +37,25 @@ bool promise_is_before(const struct engine *engine, const struct terms *terms)
     return terms->is_growth || order_compare(&promise->terms, terms, engine->now) <= 0;
 }
 
+/* A gang cannot end without its later stage, so a holder that waits for it would wait for ever. */
+static bool is_awaited(const struct engine *engine, const struct gang *gang)
+{
+    for (size_t i = 0; gang && i < gang->pods.count; i++) {
+        const struct pod *pod = gang->pods.items[i];
+
+        if (pod_is_active(pod) && engine->cluster->ledger->accounts[pod->node->id].booked.count)
+            return true;
+    }
+    return false;
+}
+
 bool promise_binds(const struct engine *engine, const struct terms *terms)
 {
     const struct promise *promise = &engine->promise;
     int64_t end = terms_end(terms, engine->now);
 
-    if (terms->window || !promise_is_before(engine, terms))
+    if (terms->window || !promise_is_before(engine, terms) ||
+        is_awaited(engine, terms->earlier_stage))
         return false;
     if (promise->imminent || terms->unpreemptible)
         return true;

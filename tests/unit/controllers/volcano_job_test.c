@@ -489,6 +489,24 @@ static void test_a_task_waits_for_those_that_it_depends_on(void **state)
     scene_destroy(scene);
 }
 
+static void test_a_later_task_is_not_stuck_behind_a_gang_that_waits_for_its_job(void **state)
+{
+    struct scene *scene = volcano_scene(3);
+
+    (void)state;
+    server_put(scene->rig->server, VOLCANO_JOBS,
+               tree_of(scene->rig->world->arena,
+                       "{'metadata':{'namespace':'default','name':'j'},'spec':{%s}}",
+                       TASKS(TASK("m", 1, "'dependsOn':{'name':['w']},") "," TASK("w", 2, ""))));
+    scene_run(scene, 2 * SECOND);
+    scene_add_gang(scene, "big", 3, REPLICA_SET);
+    scene_run(scene, HOUR / 4);
+    volcano_settle(scene);
+    volcano_settle(scene);
+    assert_string_equal(tree_text(scene_get(scene, "pods", "j-m-0"), "status.phase"), "Running");
+    scene_destroy(scene);
+}
+
 static void test_scaling(void **state)
 {
     struct scene *scene = volcano_scene(3);
@@ -636,6 +654,7 @@ int main(void)
         cmocka_unit_test(test_nor_does_one_whose_leader_crashes_half_way),
         cmocka_unit_test(test_commands),
         cmocka_unit_test(test_a_task_waits_for_those_that_it_depends_on),
+        cmocka_unit_test(test_a_later_task_is_not_stuck_behind_a_gang_that_waits_for_its_job),
         cmocka_unit_test(test_scaling),
         cmocka_unit_test(test_a_job_has_no_pods_until_its_queue_lets_it_in),
         cmocka_unit_test(test_a_waiting_job_says_what_stops_it_now),

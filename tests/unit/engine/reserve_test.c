@@ -45,6 +45,38 @@ static void test_only_a_gang_that_ends_in_time_fills_the_gap(void **state)
     assert_int_equal(engine_expected_start(fleet->engine, too_long).time, promised + HOUR);
 }
 
+/* A gang has two of the nodes, another needs `wanted`, and then the first asks for `more` pods. */
+static bool gets_more(const char *nodes, int wanted, int more, bool is_staged)
+{
+    struct fleet *fleet = fleet_create();
+
+    fleet_nodes(fleet, nodes);
+
+    struct gang *early = fleet_job(fleet, "early", 2, 8);
+    struct gang_facts facts = early->facts;
+
+    fleet_settle(fleet);
+    fleet_urgent(fleet, "big", wanted, 8, 1)->facts.manners.meek = true;
+    fleet_settle(fleet);
+    facts.minimum += more;
+    facts.is_staged = is_staged;
+    cluster_update_gang(fleet->cluster, early, &facts);
+    fleet_pods(fleet, early, more, fleet_gpus(fleet, 8));
+
+    bool got = strcmp(fleet_settle(fleet), "changed early") == 0;
+
+    fleet_destroy(fleet);
+    return got;
+}
+
+static void test_a_small_later_stage_passes_a_holder_that_waits_for_its_gang(void **state)
+{
+    (void)state;
+    assert_true(gets_more("8 8 8", 3, 1, true));
+    assert_false(gets_more("8 8 8", 3, 1, false));
+    assert_false(gets_more("8 8 8 8 8", 5, 3, true));
+}
+
 static void test_a_gang_that_is_not_preemptible_gets_only_room_that_is_not_needed(void **state)
 {
     struct fleet *fleet = *state;
@@ -325,6 +357,7 @@ int main(void)
 {
     const struct CMUnitTest tests[] = {
         STORY(test_only_a_gang_that_ends_in_time_fills_the_gap),
+        STORY(test_a_small_later_stage_passes_a_holder_that_waits_for_its_gang),
         STORY(test_a_gang_that_is_not_preemptible_gets_only_room_that_is_not_needed),
         STORY(test_room_is_not_lent_while_the_last_pods_leave),
         STORY(test_the_promise_moves_to_other_nodes_for_a_later_gang),
