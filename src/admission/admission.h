@@ -13,7 +13,6 @@
 
 struct arena;
 struct config;
-struct error;
 struct json;
 struct kind;
 struct store;
@@ -122,17 +121,6 @@ struct hook {
 
 /* Ends with NULL. The API server calls those that mutate in this order. */
 extern const struct hook *const hooks[];
-
-/* A path that takes something other than an AdmissionReview, such as a ConversionReview. */
-struct endpoint {
-    const char *path; /* "/convert". */
-    /* Appends the JSON that answers `request`, or fails, which is a 400. */
-    int (*answer)(const struct admission_context *context, const struct json *request,
-                  struct arena *arena, struct buffer *out, struct error *err);
-};
-
-/* Ends with NULL. */
-extern const struct endpoint *const endpoints[];
 
 /* Answers the `length` bytes that were posted to `path`, and returns the HTTP status. With 200 it
  * writes JSON to the empty `out`, and with any other a line that says what is wrong. */

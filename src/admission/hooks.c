@@ -1,4 +1,4 @@
-/* The tables of what the webhook server answers. */
+/* The table of hooks. */
 #include "admission/admission.h"
 #include "admission/gpu_jobs.h"
 #include "admission/guards.h"
@@ -21,9 +21,5 @@ const struct hook *const hooks[] = {
     &gpu_jobs_hook,
     &gang_guard_hook,
     &namespace_guard_hook,
-    NULL,
-};
-
-const struct endpoint *const endpoints[] = {
     NULL,
 };

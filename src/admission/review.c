@@ -130,22 +130,12 @@ static const struct hook *find_hook(const char *path)
     return *hook;
 }
 
-static const struct endpoint *find_endpoint(const char *path)
-{
-    const struct endpoint *const *endpoint = endpoints;
-
-    while (*endpoint && strcmp(path, (*endpoint)->path) != 0)
-        endpoint++;
-    return *endpoint;
-}
-
 int admission_answer(const struct admission_context *context, const char *path, const char *body,
                      size_t length, struct buffer *out)
 {
     const struct hook *hook = find_hook(path);
-    const struct endpoint *endpoint = find_endpoint(path);
 
-    if (!hook && !endpoint) {
+    if (!hook) {
         buffer_add(out, "there is no hook at this path\n");
         return HTTP_NOT_FOUND;
     }
@@ -153,12 +143,8 @@ int admission_answer(const struct admission_context *context, const char *path, 
     struct review review = {.context = context, .arena = arena_create()};
     struct error err;
     const struct json *root = json_parse(review.arena, body, length, &err);
-    int rc = -1;
+    int rc = root ? answer_review(hook, &review, root, out, &err) : -1;
 
-    if (root && hook)
-        rc = answer_review(hook, &review, root, out, &err);
-    else if (root)
-        rc = endpoint->answer(context, root, review.arena, out, &err);
     arena_destroy(review.arena);
     if (rc == 0)
         return HTTP_OK;

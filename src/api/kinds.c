@@ -90,7 +90,6 @@ const struct kind kinds[KIND_COUNT] = {
         .rights = {{.verbs = FOLLOW}},
         .type = &priority_class_type,
     },
-    /* Not watched, since the API server applies it to each pod. */
     {
         .id = KIND_RUNTIME_CLASS,
         .name = "RuntimeClass",

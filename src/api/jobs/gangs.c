@@ -209,11 +209,3 @@ bool job_declare(const struct group *group, struct declaration *declaration)
         check_reach(store, job, &declaration->findings);
     return true;
 }
-
-const struct job_record *job_of_gang(const struct gang *gang)
-{
-    const struct group *group = gang->record;
-    const struct record *object = group ? group->object : NULL;
-
-    return object && object->kind->type == &job_type ? (const struct job_record *)object : NULL;
-}

@@ -75,9 +75,6 @@ bool job_set_is_to_come(const struct group *group, const struct job_set *set);
 /* Returns how many pods the job's spec has its group need now, whatever its annotations say. */
 int job_minimum(const struct group *group, const struct job_record *job);
 
-/* Returns the job whose gang this is, or NULL. */
-const struct job_record *job_of_gang(const struct gang *gang);
-
 /* The pods under a job, at any depth. */
 struct job_census {
     int pods;

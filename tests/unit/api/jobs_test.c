@@ -267,7 +267,7 @@ static void test_a_suspended_job_in_a_queue_has_an_outline(void **state)
     store_sync(stock.store);
 
     const struct gang *gang = stock_gang(&stock, "j");
-    const struct job_record *job = job_of_gang(gang);
+    const struct job_record *job = record_find(stock.store, KIND_PYTORCH_JOB, "default", "j");
 
     assert_int_equal(gang->facts.outline.set_count, 2);
     assert_string_equal(gang->facts.outline.sets[1].role, "worker");
