@@ -41,9 +41,8 @@ struct review {
     const struct admission_context *context;
     struct arena *arena; /* Lasts until the answer is written. */
     enum operation operation;
-    const char *group;
+    const struct kind *kind; /* NULL if it is not in the table of kinds. */
     const char *version;
-    const char *kind;
     const char *resource;
     const char *subresource;
     const char *namespace;

@@ -9,18 +9,12 @@ static bool is_on(const struct config *config)
     return config->all_gpu_jobs;
 }
 
-static bool is_job(const struct kind *kind)
-{
-    return job_kind_of(kind);
-}
-
 static void route(const struct review *review, struct verdict *verdict)
 {
     struct store *store = review->context->store;
-    const struct kind *kind = kind_find(
-        arena_printf(review->arena, "%s/%s", review->group, review->version), review->kind);
+    const struct kind *kind = review->kind;
 
-    if (!review->object || !is_job(kind))
+    if (!review->object || !kind_is_job(kind))
         return;
 
     const struct job_record *job =
@@ -37,7 +31,7 @@ const struct hook gpu_jobs_hook = {
     .name = "route-gpu-jobs",
     .mutates = true,
     .is_on = is_on,
-    .covers = is_job,
+    .covers = kind_is_job,
     .operations = OPERATION_CREATE,
     .condition = "request.kind.group != 'batch' || "
                  "object.spec.template.spec.schedulerName == 'default-scheduler'",

@@ -18,9 +18,7 @@ static struct proposal propose(const struct review *review, const struct kind *k
 
 static void judge_gang(const struct review *review, struct verdict *verdict)
 {
-    const char *api_version = arena_printf(review->arena, "%s%s%s", review->group,
-                                           *review->group ? "/" : "", review->version);
-    const struct kind *kind = kind_find(api_version, review->kind);
+    const struct kind *kind = review->kind;
     struct guards guards = guards_of(review->context->store, review->namespace);
 
     if (!guards.any || !review->object || !kind || !kind_makes_gangs(kind) ||

@@ -25,9 +25,3 @@ extern const struct hook kueue_job_rules_hook;
 /* Refuses one of Kueue's own objects that the store could not use, and warns of what it would not
  * honour. */
 extern const struct hook kueue_object_rules_hook;
-
-/* Returns the kind of the reviewed object, or NULL. */
-const struct kind *kueue_reviewed_kind(const struct review *review);
-
-/* Returns whether a kind is a row of the table of job kinds. */
-bool kueue_manages(const struct kind *kind);

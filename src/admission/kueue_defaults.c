@@ -17,18 +17,6 @@ enum {
     ROLE_HASH_DIGITS = 8
 };
 
-const struct kind *kueue_reviewed_kind(const struct review *review)
-{
-    return kind_find(arena_printf(review->arena, "%s%s%s", review->group, *review->group ? "/" : "",
-                                  review->version),
-                     review->kind);
-}
-
-bool kueue_manages(const struct kind *kind)
-{
-    return job_kind_of(kind);
-}
-
 static const char *label_of(const struct json *object, const char *key)
 {
     return json_string(json_get(json_at(object, "metadata.labels"), key));
@@ -39,7 +27,7 @@ static const char *label_of(const struct json *object, const char *key)
 static const void *preview(const struct review *review)
 {
     struct store *store = review->context->store;
-    const struct kind *kind = kueue_reviewed_kind(review);
+    const struct kind *kind = review->kind;
 
     if (!kueue_is_served(store) || !review->object ||
         (kind != &kinds[KIND_POD] && !job_kind_of(kind)))
@@ -120,7 +108,7 @@ const struct hook kueue_job_hook = {
     .name = "kueue-jobs",
     .mutates = true,
     .take_over = TAKE_OVER_KUEUE,
-    .covers = kueue_manages,
+    .covers = kind_is_job,
     .operations = OPERATION_CREATE,
     .label = LABEL_KUEUE_QUEUE,
     .strict = true,
@@ -147,7 +135,7 @@ const struct hook kueue_default_hook = {
     .name = "kueue-default-queue",
     .mutates = true,
     .take_over = TAKE_OVER_KUEUE,
-    .covers = kueue_manages,
+    .covers = kind_is_job,
     .operations = OPERATION_CREATE,
     .judge = judge_unlabelled,
 };

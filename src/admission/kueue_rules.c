@@ -75,7 +75,7 @@ static void check_new_pod(struct verdict *verdict, const struct pod_spec *spec)
 static void judge_job(const struct review *review, struct verdict *verdict)
 {
     struct store *store = review->context->store;
-    const struct kind *kind = kueue_reviewed_kind(review);
+    const struct kind *kind = review->kind;
 
     if (!kueue_is_served(store) || !review->object ||
         (kind != &kinds[KIND_POD] && !job_kind_of(kind)))
@@ -105,7 +105,7 @@ const struct hook kueue_job_rules_hook = {
     .name = "kueue-job-rules",
     .take_over = TAKE_OVER_KUEUE,
     .rules = (const struct hook_rule[]){{"", "pods", OPERATION_CREATE, "v1"}, {0}},
-    .covers = kueue_manages,
+    .covers = kind_is_job,
     .operations = OPERATION_CREATE | OPERATION_UPDATE,
     .label = LABEL_KUEUE_QUEUE,
     .judge = judge_job,
@@ -118,7 +118,7 @@ static bool is_kueues(const struct kind *kind)
 
 static void judge_object(const struct review *review, struct verdict *verdict)
 {
-    const struct kind *kind = kueue_reviewed_kind(review);
+    const struct kind *kind = review->kind;
 
     /* What is there already must stay open to those who label or delete it. */
     if (!kind || !is_kueues(kind) || !review->object ||

@@ -4,6 +4,7 @@
 #include <string.h>
 
 #include "admission/admission.h"
+#include "api/kinds.h"
 #include "base/arena.h"
 #include "base/escape.h"
 #include "base/fields.h"
@@ -26,6 +27,15 @@ static const char *text_or_empty(struct fields *fields, const struct json *objec
     return text ? text : "";
 }
 
+static const struct kind *read_kind(struct fields *fields, const struct json *kind)
+{
+    const char *api_version =
+        arena_printf(fields->scratch, "%s/%s", text_or_empty(fields, kind, "group"),
+                     text_or_empty(fields, kind, "version"));
+
+    return kind_find(api_version, text_or_empty(fields, kind, "kind"));
+}
+
 static void read_review(struct fields *fields, const struct json *request, struct review *review)
 {
     static const char *const operations[] = {"CREATE", "UPDATE", "DELETE", NULL};
@@ -33,9 +43,8 @@ static void read_review(struct fields *fields, const struct json *request, struc
 
     field_needed(fields, request, "operation");
     review->operation = 1U << field_word(fields, request, "operation", operations, 0);
-    review->group = text_or_empty(fields, kind, "group");
     review->version = text_or_empty(fields, kind, "version");
-    review->kind = text_or_empty(fields, kind, "kind");
+    review->kind = read_kind(fields, kind);
     review->resource = text_or_empty(fields, field_object(fields, request, "resource"), "resource");
     review->subresource = text_or_empty(fields, request, "subResource");
     review->namespace = text_or_empty(fields, request, "namespace");

@@ -155,6 +155,11 @@ const struct job_kind *job_kind_of(const struct kind *kind)
     return NULL;
 }
 
+bool kind_is_job(const struct kind *kind)
+{
+    return job_kind_of(kind);
+}
+
 const struct job_kind *job_kind_of_owner(const struct controller *owner)
 {
     return owner->name ? job_kind_of(kind_find(owner->api_version, owner->kind)) : NULL;

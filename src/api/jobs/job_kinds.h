@@ -95,6 +95,9 @@ extern const size_t job_kind_count;
 /* Returns the row of a kind, or NULL if it is no job kind. Accepts NULL. */
 const struct job_kind *job_kind_of(const struct kind *kind);
 
+/* Returns whether a kind has a row. Accepts NULL. */
+bool kind_is_job(const struct kind *kind);
+
 /* Returns the row of the kind of `owner`, or NULL. A job whose controller has one is a child: it
  * is part of its top job's gang, and only that is suspended and admitted. */
 const struct job_kind *job_kind_of_owner(const struct controller *owner);
