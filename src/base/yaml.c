@@ -13,6 +13,7 @@
 #include "base/list.h"
 #include "base/map.h"
 #include "base/yaml_scalar.h"
+#include "base/yaml_source.h"
 
 enum {
     ALIASED_PER_BYTE = 10, /* A long file may use more aliases than a short one. */
@@ -35,9 +36,7 @@ struct anchor {
 struct builder {
     yaml_parser_t parser;
     yaml_event_t event; /* The current one. */
-    const char *text;
-    size_t length;
-    int first_line;
+    struct yaml_source source;
     const struct yaml_handler *handler;
     struct error *err;
 
@@ -50,59 +49,17 @@ struct builder {
 
 static struct json *build_value(struct builder *builder, int depth, bool is_list);
 
-static int line_of(const struct builder *builder, yaml_mark_t mark)
-{
-    return builder->first_line + (int)(mark.line & 0x3fffffff);
-}
-
 static int current_line(const struct builder *builder)
 {
-    return line_of(builder, builder->event.start_mark);
-}
-
-static const char *advice_on(const struct builder *builder, int line)
-{
-    return advice_for_line(builder->text, builder->length, line - builder->first_line);
-}
-
-static bool is_at_tab(const yaml_parser_t *parser)
-{
-    return parser->error == YAML_SCANNER_ERROR && *parser->buffer.pointer == '\t';
-}
-
-static int report_syntax(struct builder *builder)
-{
-    const yaml_parser_t *parser = &builder->parser;
-
-    if (parser->error == YAML_READER_ERROR) {
-        int lines = count_lines(builder->text, builder->text + parser->problem_offset);
-
-        return error_set(builder->err, "line %d: not text in UTF-8 (%s)",
-                         builder->first_line + lines, parser->problem);
-    }
-
-    int line = line_of(builder, parser->problem_mark);
-    int start = parser->context ? line_of(builder, parser->context_mark) : line;
-    int suspects[] = {line, start, line - 1};
-
-    if (parser->error == YAML_MEMORY_ERROR)
-        must_have(NULL);
-    for (size_t i = 0; i < ARRAY_LEN(suspects); i++) {
-        if (advice_on(builder, suspects[i]))
-            return error_set(builder->err, "line %d: %s (not valid YAML: %s)", suspects[i],
-                             advice_on(builder, suspects[i]), parser->problem);
-    }
-    if (start == line)
-        return error_set(builder->err, "line %d: not valid YAML: %s%s", line, parser->problem,
-                         is_at_tab(parser) ? "; indent with spaces, not tabs" : "");
-    return error_set(builder->err, "line %d: not valid YAML: %s %s that begins on line %d", line,
-                     parser->problem, parser->context, start);
+    return yaml_line_of(&builder->source, builder->event.start_mark);
 }
 
 static int advance(struct builder *builder)
 {
     yaml_event_delete(&builder->event);
-    return yaml_parser_parse(&builder->parser, &builder->event) ? 0 : report_syntax(builder);
+    if (yaml_parser_parse(&builder->parser, &builder->event))
+        return 0;
+    return yaml_report_syntax(&builder->source, &builder->parser, builder->err);
 }
 
 /* Counts a value that begins at `depth`, and checks the limits. */
@@ -245,8 +202,8 @@ static int add_member(struct builder *builder, struct mapping *mapping, int dept
     const char *key = json_scalar_text(builder->arena, key_value);
 
     /* Indented with no-break spaces, a key would silently belong to another mapping. */
-    if ((!key || (plain && strstr(key, NO_BREAK_SPACE))) && advice_on(builder, line))
-        return error_set(builder->err, "line %d: %s", line, advice_on(builder, line));
+    if ((!key || (plain && strstr(key, NO_BREAK_SPACE))) && yaml_advice_on(&builder->source, line))
+        return error_set(builder->err, "line %d: %s", line, yaml_advice_on(&builder->source, line));
     if (!key)
         return error_set(builder->err, "line %d: a key must be text", line);
     if (map_get(&mapping->members, key))
@@ -406,8 +363,8 @@ static void builder_open(struct builder *builder)
 {
     if (!yaml_parser_initialize(&builder->parser))
         must_have(NULL);
-    yaml_parser_set_input_string(&builder->parser, (const unsigned char *)builder->text,
-                                 builder->length);
+    yaml_parser_set_input_string(&builder->parser, (const unsigned char *)builder->source.text,
+                                 builder->source.length);
 }
 
 static void builder_close(struct builder *builder)
@@ -420,9 +377,7 @@ static void builder_close(struct builder *builder)
 int yaml_read(const char *text, size_t length, int first_line, const struct yaml_handler *handler,
               struct error *err)
 {
-    struct builder builder = {.text = text,
-                              .length = length,
-                              .first_line = first_line,
+    struct builder builder = {.source = {text, length, first_line},
                               .handler = handler,
                               .err = err,
                               .arena = arena_create()};
@@ -443,12 +398,8 @@ const struct json *yaml_parse(struct arena *arena, const char *text, size_t leng
                               struct error *err)
 {
     const struct yaml_handler none = {0};
-    struct builder builder = {.text = text,
-                              .length = length,
-                              .first_line = 1,
-                              .handler = &none,
-                              .err = err,
-                              .arena = arena};
+    struct builder builder = {
+        .source = {text, length, 1}, .handler = &none, .err = err, .arena = arena};
     const struct json *root = NULL;
     const struct json *second = NULL;
 
