@@ -1,6 +1,4 @@
-/* From the notes that bear on a gang to its rules. Each is taken from the group object, else from
- * the pods, else from the Namespace, else from the config; an empty value turns it off. Among pods
- * the newest counts, so that a job can be changed as its pods are replaced. */
+/* From the notes that choices.h picks for a gang to its rules. An empty value turns a rule off. */
 #pragma once
 
 #include "api/gangs/findings.h"
