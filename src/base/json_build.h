@@ -27,5 +27,5 @@ void json_add(struct arena *arena, struct json *container, const char *key,
 /* Returns `value` as compact JSON, or NULL for NULL. */
 const char *json_pack(struct arena *arena, const struct json *value);
 
-/* Returns the tree of what json_pack() returned. */
+/* Returns the tree of what json_pack() returned, or of any other valid JSON; NULL for NULL. */
 const struct json *json_unpack(struct arena *arena, const char *text);

@@ -3,8 +3,8 @@
 
 #include "api/jobs/parts.h"
 #include "base/arena.h"
-#include "base/buffer.h"
 #include "base/json.h"
+#include "base/json_build.h"
 
 /* The most Jobs or groups of one set that a plan gives a domain each. */
 enum {
@@ -75,7 +75,6 @@ static struct job_set take_set(const struct reading *reading, struct job_record 
                                const struct found_set *found)
 {
     struct job_set set = {.plan = found->plan};
-    struct buffer text = {0};
 
     if (!found->template && (reading->store->mode == STORE_PLAN || reading->record->kind->custom))
         fields_fail(reading->fields, found->holder, "%s is missing",
@@ -86,10 +85,8 @@ static struct job_set take_set(const struct reading *reading, struct job_record 
     set.plan.name = reading_intern(reading, set.plan.name);
     set.plan.path = reading_intern(reading, set.plan.path);
     set.plan.suffix = reading_intern(reading, set.plan.suffix);
-    if (job->queue && found->template) {
-        json_print(&text, found->template);
-        set.template = buffer_finish(&text, reading->record->arena);
-    }
+    if (job->queue)
+        set.template = json_pack(reading->record->arena, found->template);
     return set;
 }
 

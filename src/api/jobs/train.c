@@ -1,14 +1,13 @@
 /* The TrainJob, whose templates are in the runtime that it names. Both keep their spec as text,
  * and the job's sets are derived whenever either changes. */
 #include <limits.h>
-#include <string.h>
 
 #include "api/dialects/volcano.h"
 #include "api/jobs/parts.h"
 #include "api/pods/requests.h"
 #include "base/arena.h"
-#include "base/buffer.h"
 #include "base/json.h"
+#include "base/json_build.h"
 #include "base/json_edit.h"
 
 /* What is taken for a runtime that is not there: pods that ask for what the job says. */
@@ -28,22 +27,6 @@ struct train {
     struct declaration declared; /* Before the runtime had its say. */
 };
 
-static const char *spec_text(const struct reading *reading)
-{
-    struct buffer text = {0};
-
-    if (reading->spec)
-        json_print(&text, reading->spec);
-    return buffer_finish(&text, reading->record->arena);
-}
-
-static const struct json *parse(struct arena *arena, const char *text)
-{
-    struct error err;
-
-    return json_parse(arena, text, strlen(text), &err);
-}
-
 static bool read_runtime(const struct reading *reading)
 {
     const struct json *jobset = field_object(reading->fields, reading->spec, "template");
@@ -53,7 +36,7 @@ static bool read_runtime(const struct reading *reading)
         job_kind_find_sets(job_kind_of(&kinds[KIND_JOBSET]), jobset, reading->fields, &count);
     else
         fields_fail(reading->fields, reading->object, "spec.template is missing");
-    ((struct runtime *)reading->record)->spec = spec_text(reading);
+    ((struct runtime *)reading->record)->spec = json_pack(reading->record->arena, reading->spec);
     return true;
 }
 
@@ -90,7 +73,7 @@ void train_read(const struct reading *reading, struct job_record *job)
                     "runtimeRef is missing");
     check_trainer(reading);
     job_read_deadline(reading, job);
-    train->spec = spec_text(reading);
+    train->spec = json_pack(reading->record->arena, reading->spec);
     train->runtime_name = reading_copy(reading, field_needed(fields, ref, "name"));
     train->runtime_kind =
         field_word(fields, ref, "kind", runtimes, 0) ? KIND_TRAINING_RUNTIME : KIND_CLUSTER_RUNTIME;
@@ -113,7 +96,7 @@ static const struct json *find_runtime(struct store *store, struct job_record *j
                       kind->name, train->runtime_name);
     else if (runtime->record.fault)
         findings_refuse(findings, "%s", runtime->record.fault);
-    return parse(store->scratch, runtime ? runtime->spec : plain_runtime);
+    return json_unpack(store->scratch, runtime ? runtime->spec : plain_runtime);
 }
 
 static void take_jobset(const struct reading *reading, struct job_record *job)
@@ -147,7 +130,7 @@ void train_derive(struct store *store, struct job_record *job)
 
     const struct json *runtime = find_runtime(store, job);
     const struct json *jobset =
-        train_make_jobset(&fields, parse(store->scratch, train->spec), runtime);
+        train_make_jobset(&fields, json_unpack(store->scratch, train->spec), runtime);
 
     reading = reading_of(&reading, jobset);
     take_jobset(&reading, job);

@@ -11,6 +11,7 @@
 #include "base/buffer.h"
 #include "base/intern.h"
 #include "base/json.h"
+#include "base/json_build.h"
 
 bool kueue_is_served(const struct store *store)
 {
@@ -79,21 +80,9 @@ const struct kueue_record *kueue_record_of(const struct record *record)
     return is_kueues ? (const struct kueue_record *)record : NULL;
 }
 
-const struct json *kueue_parse(struct arena *arena, const char *kept)
-{
-    struct error err;
-
-    return kept ? json_parse(arena, kept, strlen(kept), &err) : NULL;
-}
-
 const char *reading_keep_json(const struct reading *reading, const struct json *value)
 {
-    struct buffer text = {0};
-
-    if (!value)
-        return "{}";
-    json_print(&text, value);
-    return buffer_finish(&text, reading->record->arena);
+    return value ? json_pack(reading->record->arena, value) : "{}";
 }
 
 int reading_finalizer(const struct reading *reading, const char *name)

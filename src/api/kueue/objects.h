@@ -88,9 +88,6 @@ extern const struct record_type workload_class_type;
 /* Returns a record as one of Kueue's, or NULL if it is of another kind. Accepts NULL. */
 const struct kueue_record *kueue_record_of(const struct record *record);
 
-/* Returns the tree of a text that a record keeps, in `arena`; NULL for NULL. */
-const struct json *kueue_parse(struct arena *arena, const char *kept);
-
 /* Reads what all of them have, and warns of each field of the spec that is not among `known`, which
  * ends with NULL. */
 void kueue_record_read(const struct reading *reading, const char *const *known);

@@ -4,6 +4,7 @@
 
 #include "base/alloc.h"
 #include "base/json.h"
+#include "base/json_build.h"
 #include "base/json_edit.h"
 #include "controllers/kueue/dossier.h"
 
@@ -53,7 +54,7 @@ static struct list find_updates(const struct dossier *dossier, const char *set)
         if (!flavor || strcmp(grant->set, set) != 0)
             continue;
 
-        const struct json *spec = kueue_parse(arena, flavor->spec);
+        const struct json *spec = json_unpack(arena, flavor->spec);
 
         list_add(&updates,
                  (void *)json_with(arena, spec, "nodeSelector", json_get(spec, "nodeLabels")));
@@ -116,7 +117,7 @@ const struct json *changes_undo(const struct dossier *dossier, const struct work
 {
     static const char *const restored[] = {"nodeSelector", "tolerations", "schedulingGates", NULL};
     struct arena *arena = dossier->arena;
-    const struct json *original = json_get(kueue_parse(arena, set->template), "spec");
+    const struct json *original = json_get(json_unpack(arena, set->template), "spec");
     const struct json *metadata = json_get(template, "metadata");
     const struct json *spec = json_get(template, "spec");
     struct list updates = find_updates(dossier, set->name);

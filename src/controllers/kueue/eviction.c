@@ -7,6 +7,7 @@
 #include "base/arena.h"
 #include "base/buffer.h"
 #include "base/json.h"
+#include "base/json_build.h"
 #include "base/json_edit.h"
 #include "base/json_writer.h"
 #include "base/timestamp.h"
@@ -193,7 +194,7 @@ static bool deactivate(struct dossier *dossier)
         (!find_check(dossier, "Rejected") && !(job && job->ended_by_muster)))
         return false;
     order_merge(dossier->orders, record_ref(&dossier->workload->kueue.record),
-                kueue_parse(dossier->arena, "{\"spec\":{\"active\":false}}"));
+                json_unpack(dossier->arena, "{\"spec\":{\"active\":false}}"));
     return true;
 }
 

@@ -6,6 +6,7 @@
 #include "base/arena.h"
 #include "base/buffer.h"
 #include "base/json.h"
+#include "base/json_build.h"
 #include "base/json_edit.h"
 #include "base/json_writer.h"
 #include "base/timestamp.h"
@@ -24,7 +25,7 @@ static bool clear_start_time(struct dossier *dossier)
     if (!job->started || job->kind->dialect.kind != KIND_JOB)
         return false;
     order_merge(dossier->orders, ref_of(job),
-                kueue_parse(dossier->arena, "{\"status\":{\"startTime\":null}}"))
+                json_unpack(dossier->arena, "{\"status\":{\"startTime\":null}}"))
         ->subresource = "status";
     return true;
 }
@@ -73,7 +74,7 @@ static void resume(struct dossier *dossier)
         if (set->path)
             write_template(
                 &json, set,
-                changes_apply(dossier, set->name, kueue_parse(dossier->arena, set->template)));
+                changes_apply(dossier, set->name, json_unpack(dossier->arena, set->template)));
         if (set->least && admitted_count(dossier, set) < set->count)
             write_parallelism(&json, admitted_count(dossier, set));
     }
@@ -110,7 +111,7 @@ bool job_suspend(struct dossier *dossier, const char *why)
     for (char *slash = strchr(path, '/'); slash; slash = strchr(slash, '/'))
         *slash = '.';
     order_merge(dossier->orders, ref_of(job),
-                json_with(dossier->arena, NULL, path, kueue_parse(dossier->arena, "true")))
+                json_with(dossier->arena, NULL, path, json_unpack(dossier->arena, "true")))
         ->remark = dossier_remark(dossier, "Stopped", why);
     return true;
 }
@@ -139,7 +140,7 @@ static void restore_templates(struct dossier *dossier)
         if (!original)
             continue;
         write_template(&json, set,
-                       changes_undo(dossier, original, kueue_parse(dossier->arena, set->template)));
+                       changes_undo(dossier, original, json_unpack(dossier->arena, set->template)));
         if (original->least && admitted_count(dossier, set) < original->count)
             write_parallelism(&json, original->count);
     }

@@ -1,6 +1,7 @@
 /* Pods wait for admission behind a scheduling gate, where a job would be suspended. */
 #include "base/arena.h"
 #include "base/json.h"
+#include "base/json_build.h"
 #include "base/json_edit.h"
 #include "controllers/kueue/dossier.h"
 
@@ -20,7 +21,7 @@ static struct order *ungate(struct dossier *dossier, const struct pod_record *po
 {
     struct arena *arena = dossier->arena;
     const struct ticket_set *set = ticket_set_of(dossier->ticket, &pod->spec);
-    const struct json *template = kueue_parse(arena, pod->spec.kueue.text);
+    const struct json *template = json_unpack(arena, pod->spec.kueue.text);
     const struct json *patch =
         json_with(arena, NULL, "spec.schedulingGates", other_gates(arena, template));
 

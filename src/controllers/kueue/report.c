@@ -5,6 +5,7 @@
 #include "base/arena.h"
 #include "base/buffer.h"
 #include "base/json.h"
+#include "base/json_build.h"
 #include "base/json_edit.h"
 #include "base/json_writer.h"
 #include "base/number.h"
@@ -17,7 +18,7 @@ enum {
 
 const struct json *tree_from(struct arena *arena, struct buffer *text)
 {
-    return kueue_parse(arena, buffer_finish(text, arena));
+    return json_unpack(arena, buffer_finish(text, arena));
 }
 
 const char *text_in(const struct json *object, const char *key)
@@ -66,7 +67,7 @@ struct report report_open(const struct view *view, const struct kueue_record *re
         .arena = view->arena,
         .record = record,
         .now = buffer_finish(&now, view->arena),
-        .status = kueue_parse(view->arena, record->status),
+        .status = json_unpack(view->arena, record->status),
     };
 }
 
@@ -83,7 +84,7 @@ void report_set(struct report *report, const char *key, const struct json *value
 
 void report_set_count(struct report *report, const char *key, int count)
 {
-    report_set(report, key, kueue_parse(report->arena, arena_printf(report->arena, "%d", count)));
+    report_set(report, key, json_unpack(report->arena, arena_printf(report->arena, "%d", count)));
 }
 
 const char *report_text(const struct report *report, const char *type, const char *key)
