@@ -221,11 +221,6 @@ int store_read(struct store *store, const struct kind *kind, const struct json *
     return rc;
 }
 
-static void destroy_arena(void *arena)
-{
-    arena_destroy(arena);
-}
-
 struct record *store_preview(struct store *store, const struct kind *kind,
                              const struct json *object, struct arena *owner)
 {
@@ -234,7 +229,7 @@ struct record *store_preview(struct store *store, const struct kind *kind,
     struct reading reading = {.store = store, .record = record, .fields = &fields};
     struct error err;
 
-    arena_defer(owner, destroy_arena, record->arena);
+    arena_adopt(owner, record->arena);
     record->retired = true; /* Those who follow its ties pass it over. */
     reading = reading_of(&reading, object);
     read_identity(&reading);

@@ -186,3 +186,13 @@ void arena_defer(struct arena *arena, void (*release)(void *data), void *data)
     *entry = (struct deferred){.older = arena->deferred, .release = release, .data = data};
     arena->deferred = entry;
 }
+
+static void destroy_adopted(void *other)
+{
+    arena_destroy(other);
+}
+
+void arena_adopt(struct arena *arena, struct arena *other)
+{
+    arena_defer(arena, destroy_adopted, other);
+}

@@ -47,3 +47,6 @@ char *arena_vprintf(struct arena *arena, const char *format, va_list args)
 /* Calls `release(data)` when the arena is reset or destroyed. This is how an arena keeps a
  * reference to something shared, such as an interned string. */
 void arena_defer(struct arena *arena, void (*release)(void *data), void *data);
+
+/* Has `other` destroyed when the arena is reset or destroyed. */
+void arena_adopt(struct arena *arena, struct arena *other);

@@ -132,11 +132,6 @@ static struct json *open_container(struct builder *builder, enum json_type type,
     return json_make(builder->arena, type, NULL, current_line(builder));
 }
 
-static void destroy_arena(void *arena)
-{
-    arena_destroy(arena);
-}
-
 /* Builds an item of a list in an arena of its own, which is kept only if it is still needed. */
 static int offer_item(struct builder *builder, struct json *items, int depth)
 {
@@ -152,7 +147,7 @@ static int offer_item(struct builder *builder, struct json *items, int depth)
     if (taken == 0)
         json_append(items, NULL, item);
     if (taken == 0 || builder->anchors_defined != anchors_before)
-        arena_defer(outer, destroy_arena, builder->arena);
+        arena_adopt(outer, builder->arena);
     else
         arena_destroy(builder->arena);
     builder->arena = outer;
