@@ -108,6 +108,17 @@ class ManifestsTest(CommandTest):
         self.assertEqual(self.decisions(POLICY % "enabled", closed, plain_job("j", 2)),
                          {"j-0": "Admit", "j-1": "Admit"})
 
+    def test_the_pods_of_a_basic_group_have_its_priority_and_its_warnings(self):
+        group = {"apiVersion": "scheduling.k8s.io/v1beta1", "kind": "PodGroup",
+                 "metadata": {"name": "g"},
+                 "spec": {"schedulingPolicy": {"basic": {}}, "priority": 9, "odd": 1}}
+        pods = [pod("first"), pod("second"),
+                pod("member", spec={"schedulingGroup": {"podGroupName": "g"}})]
+        gangs = {gang["name"]: gang for gang in self.plan(group, *pods)["gangs"]}
+        self.assertEqual({name: gang["decision"] for name, gang in gangs.items()},
+                         {"member": "Admit", "first": "Admit", "second": "Wait"})
+        self.assertIn("spec.odd", *gangs["member"]["warnings"])
+
     def test_a_cluster_policy_is_taken_for_that_switch(self):
         plan = self.plan(plain_job("j", 3), POLICY % "enabled")
         self.assertEqual([gang["minMember"] for gang in plan["gangs"]], [3])

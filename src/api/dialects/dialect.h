@@ -150,6 +150,10 @@ void group_record_touch(struct store *store, struct record *record);
 /* The `declare` of a dialect in which each object declares the group of its name. */
 bool group_record_declare(const struct group *group, struct declaration *declaration);
 
+/* Gives the gang of one pod, whose Kubernetes PodGroup is `basic`, what else that group says. */
+void upstream_declare_alone(const struct store *store, const struct pod_record *pod,
+                            struct declaration *declaration);
+
 /* Sets the minimum of each role, which as in Volcano count only if the gang's covers them all. */
 void declaration_set_roles(struct declaration *declaration, const struct role_minimum *roles,
                            size_t count);

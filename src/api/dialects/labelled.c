@@ -39,7 +39,9 @@ static bool declare_single(const struct group *group, struct declaration *declar
     declaration->sizing = SIZED_ALONE;
     declaration->minimum = 1;
     declaration->closed = !pod_record_is_live(pod);
-    if (pod->expanded && pod->spec.job.kind)
+    if (pod->spec.link.dialect == &upstream_dialect)
+        upstream_declare_alone(group->store, pod, declaration);
+    else if (pod->expanded && pod->spec.job.kind)
         declaration->findings.warnings = &scattered;
     return true;
 }

@@ -1,5 +1,5 @@
-/* Kubernetes' own groups: the parts of a Workload in 1.35, and the
- * PodGroup from 1.36 on. The pods of one whose policy is `basic` are scheduled one by one. */
+/* Kubernetes' own groups: the parts of a Workload in 1.35, and the PodGroup from 1.36 on. The pods
+ * of one whose policy is `basic` are scheduled one by one. */
 #include <limits.h>
 #include <string.h>
 
@@ -128,6 +128,22 @@ static bool resolve_group(const struct store *store, const struct pod_record *po
 static bool declare_group(const struct group *group, struct declaration *declaration)
 {
     return group_record_declare(group, declaration) && is_gang(declaration);
+}
+
+void upstream_declare_alone(const struct store *store, const struct pod_record *pod,
+                            struct declaration *declaration)
+{
+    const struct group_record *group =
+        record_find(store, KIND_UPSTREAM_GROUP, pod->record.namespace, pod->spec.link.name);
+
+    if (!group)
+        return;
+    declaration->has_priority = group->declaration.has_priority;
+    declaration->priority = group->declaration.priority;
+    declaration->priority_class = group->declaration.priority_class;
+    declaration->meek = group->declaration.meek;
+    declaration->notes = group->declaration.notes;
+    declaration->findings = group->declaration.findings;
 }
 
 const struct dialect upstream_dialect = {

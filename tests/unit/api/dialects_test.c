@@ -120,6 +120,11 @@ static void test_other_groups(void **state)
          UPSTREAM_GROUP "metadata: {name: g}, spec: {schedulingPolicy: {basic: {}}}}" POD_WITH(
              "p", "", "schedulingGroup: {podGroupName: g}"),
          "p min=1 [p]"},
+        {"upstream, basic, with a priority",
+         UPSTREAM_GROUP
+         "metadata: {name: g}, spec: {schedulingPolicy: {basic: {}}, priority: 7}}" POD_WITH(
+             "p", "", "schedulingGroup: {podGroupName: g}"),
+         "p min=1 priority=7 [p]"},
         {"a Workload's replicas",
          WORKLOAD "metadata: {name: w}, spec: {podGroups: [{name: a, policy: {gang: {minCount: "
                   "2}}}]}}" POD_WITH("p", "", "workloadRef: {name: w, podGroup: a}") POD_WITH(
