@@ -119,6 +119,14 @@ class ManifestsTest(CommandTest):
                          {"member": "Admit", "first": "Admit", "second": "Wait"})
         self.assertIn("spec.odd", *gangs["member"]["warnings"])
 
+    def test_an_unknown_field_of_a_workload_is_warned_of(self):
+        workload = {"apiVersion": "scheduling.k8s.io/v1alpha1", "kind": "Workload",
+                    "metadata": {"name": "w"}, "spec": {"odd": 1, "podGroups": [
+                        {"name": "a", "policy": {"gang": {"minCount": 1}}}]}}
+        member = pod("p", spec={"workloadRef": {"name": "w", "podGroup": "a"}})
+        self.assertEqual(self.plan(workload, member)["gangs"][0]["warnings"],
+                         ["spec.odd is not a field of a Workload that Muster knows"])
+
     def test_a_cluster_policy_is_taken_for_that_switch(self):
         plan = self.plan(plain_job("j", 3), POLICY % "enabled")
         self.assertEqual([gang["minMember"] for gang in plan["gangs"]], [3])

@@ -159,6 +159,7 @@ const struct dialect upstream_dialect = {
 /* From 1.36 on a Workload has only templates, and so no parts. */
 static bool read_workload(const struct reading *reading)
 {
+    static const char *const known[] = {"podGroups", "podGroupTemplates", "controllerRef", NULL};
     struct workload *workload = (struct workload *)group_record_read(reading, &workload_dialect);
     struct fields *fields = reading->fields;
     const struct json *parts = field_objects(fields, reading->spec, "podGroups");
@@ -173,6 +174,7 @@ static bool read_workload(const struct reading *reading)
         part->name = reading_copy(reading, field_needed(fields, one, "name"));
         part->minimum = read_policy(fields, one, "policy");
     }
+    group_record_check_spec(reading, known);
     return true;
 }
 
