@@ -127,6 +127,12 @@ class ManifestsTest(CommandTest):
         self.assertEqual(self.plan(workload, member)["gangs"][0]["warnings"],
                          ["spec.odd is not a field of a Workload that Muster knows"])
 
+    def test_all_gpu_jobs_leaves_kube_system_alone(self):
+        exempt = plain_job("j", 2)
+        exempt["metadata"]["namespace"] = "kube-system"
+        self.assertEqual(self.decisions(POLICY % "enabled", exempt),
+                         {"j-0": "Admit", "j-1": "Admit"})
+
     def test_a_cluster_policy_is_taken_for_that_switch(self):
         plan = self.plan(plain_job("j", 3), POLICY % "enabled")
         self.assertEqual([gang["minMember"] for gang in plan["gangs"]], [3])

@@ -29,8 +29,10 @@ bool job_is_routed(const struct store *store, const struct job_record *job, stru
 {
     /* A Job under another job goes where that goes, or their gang would lack its other pods. */
     bool follows = job->kind->dialect.kind == KIND_JOB && job->parent.kind;
+    /* The webhook is never sent these, which a plan has to foresee. */
+    bool is_exempt = strcmp(job->group.record.namespace, "kube-system") == 0;
 
-    return store->all_gpu_jobs && !follows && !job->given_scheduler &&
+    return store->all_gpu_jobs && !follows && !is_exempt && !job->given_scheduler &&
            asks_for_gpus_of_no_scheduler(job) &&
            may_have_gangs(store, job->group.record.namespace, scratch);
 }
