@@ -133,6 +133,14 @@ class ManifestsTest(CommandTest):
         self.assertEqual(self.decisions(POLICY % "enabled", exempt),
                          {"j-0": "Admit", "j-1": "Admit"})
 
+    def test_a_gpu_that_only_volcano_can_share_is_refused_in_any_gang(self):
+        containers = [{"name": "c", "resources": {"limits": {"volcano.sh/vgpu-number": 1}}}]
+        sharing = job("j", 2, 0)
+        sharing["spec"]["template"]["spec"]["containers"] = containers
+        gangs = self.plan(pod("p", spec={"containers": containers}), sharing)["gangs"]
+        self.assertEqual({gang["name"]: gang["reason"] for gang in gangs},
+                         {"p": "Invalid", "j": "Invalid"})
+
     def test_a_cluster_policy_is_taken_for_that_switch(self):
         plan = self.plan(plain_job("j", 3), POLICY % "enabled")
         self.assertEqual([gang["minMember"] for gang in plan["gangs"]], [3])

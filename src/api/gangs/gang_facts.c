@@ -10,6 +10,7 @@
 #include "api/jobs/templates.h"
 #include "api/kueue/tickets.h"
 #include "api/pods/pods.h"
+#include "api/volcano/shared_gpus.h"
 #include "base/arena.h"
 #include "base/intern.h"
 #include "base/number.h"
@@ -157,6 +158,24 @@ static void check_min_resources(const struct group *group, const struct declarat
     }
 }
 
+/* Whatever declares the gang, the device plugin would fail such a pod as soon as it was bound. */
+static void check_shared_gpus(const struct group *group, const struct gang_outline *outline,
+                              struct findings *findings)
+{
+    const struct shape *checked = NULL;
+
+    for (size_t i = 0; i < outline->set_count; i++)
+        shared_gpus_refuse(outline->sets[i].shape, findings);
+    for (size_t i = 0; i < group->members.count; i++) {
+        const struct pod_record *pod = group->members.items[i];
+
+        if (pod->node || !pod_record_is_live(pod) || pod->spec.shape == checked)
+            continue;
+        checked = pod->spec.shape;
+        shared_gpus_refuse(checked, findings);
+    }
+}
+
 static void apply_guards(struct group *group, const struct declaration *declaration,
                          const struct ruling *ruling, struct gang_facts *facts, struct arena *arena)
 {
@@ -203,6 +222,7 @@ static void declare_facts(struct group *group, const struct declaration *declara
     facts->manners = ruling.manners;
     facts->manners.meek = is_meek(group, declaration);
     ticket_derive(group, &ruling.kueue, facts, findings);
+    check_shared_gpus(group, &facts->outline, findings);
     apply_guards(group, declaration, &ruling, facts, findings->arena);
 }
 
