@@ -141,6 +141,12 @@ class ManifestsTest(CommandTest):
         self.assertEqual({gang["name"]: gang["reason"] for gang in gangs},
                          {"p": "Invalid", "j": "Invalid"})
 
+    def test_the_labels_of_the_first_coscheduling_are_warned_of(self):
+        key = "pod-group.scheduling.sigs.k8s.io/"
+        member = pod("p", labels={key + "name": "g", key + "min-available": "2"})
+        self.assertEqual(self.plan(member)["gangs"][0]["warnings"],
+                         [key + "min-available is not honoured, and has no effect"])
+
     def test_a_cluster_policy_is_taken_for_that_switch(self):
         plan = self.plan(plain_job("j", 3), POLICY % "enabled")
         self.assertEqual([gang["minMember"] for gang in plan["gangs"]], [3])

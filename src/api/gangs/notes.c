@@ -64,6 +64,8 @@ static const struct {
     {VOLCANO "task-topology-anti-affinity", NOTE_NEGLECTED, SYNTAX_TEXT},
     {VOLCANO "task-topology-task-order", NOTE_NEGLECTED, SYNTAX_TEXT},
 
+    {"pod-group.scheduling.sigs.k8s.io/min-available", NOTE_NEGLECTED, SYNTAX_TEXT},
+
     {KUEUE "queue-name", NOTE_QUEUE, SYNTAX_TEXT},
     {KUEUE "pod-group-total-count", NOTE_MIN_MEMBERS, SYNTAX_COUNT},
     {KUEUE "job-min-parallelism", NOTE_MIN_MEMBERS, SYNTAX_COUNT},
