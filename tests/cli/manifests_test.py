@@ -147,6 +147,13 @@ class ManifestsTest(CommandTest):
         self.assertEqual(self.plan(member)["gangs"][0]["warnings"],
                          [key + "min-available is not honoured, and has no effect"])
 
+    def test_the_older_label_names_the_api_group_that_it_needs(self):
+        group = {"apiVersion": "scheduling.x-k8s.io/v1alpha1", "kind": "PodGroup",
+                 "metadata": {"name": "g"}, "spec": {"minMember": 1}}
+        member = pod("p", labels={"pod-group.scheduling.sigs.k8s.io": "g"})
+        self.assertIn("its pods name the scheduling.sigs.k8s.io PodGroup g, which was not given",
+                      [gang["message"] for gang in self.plan(group, member)["gangs"]])
+
     def test_a_cluster_policy_is_taken_for_that_switch(self):
         plan = self.plan(plain_job("j", 3), POLICY % "enabled")
         self.assertEqual([gang["minMember"] for gang in plan["gangs"]], [3])

@@ -68,7 +68,7 @@ const struct dialect coscheduling_dialect = {
 
 const struct dialect old_coscheduling_dialect = {
     .prefix = "coscheduling-sigs",
-    .object = "Coscheduling PodGroup",
+    .object = "scheduling.sigs.k8s.io PodGroup",
     .label = "pod-group.scheduling.sigs.k8s.io",
     .kind = KIND_OLD_COSCHEDULING_GROUP,
     .system = TAKE_OVER_COSCHEDULING,
