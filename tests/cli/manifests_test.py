@@ -154,6 +154,15 @@ class ManifestsTest(CommandTest):
         self.assertIn("its pods name the scheduling.sigs.k8s.io PodGroup g, which was not given",
                       [gang["message"] for gang in self.plan(group, member)["gangs"]])
 
+    def test_a_plan_says_that_it_makes_no_pods_of_a_replica_set(self):
+        for kind in ("ReplicaSet", "StatefulSet"):
+            owner = {"apiVersion": "apps/v1", "kind": kind, "metadata": {"name": "r"},
+                     "spec": {"replicas": 2, "template": {"spec": pod_spec()}}}
+            self.assertEqual(self.plan(owner)["warnings"],
+                             [f"the pods of the {kind} r are not in this plan"])
+            owner["metadata"]["resourceVersion"] = "1"
+            self.assertEqual(self.plan(owner)["warnings"], [])
+
     def test_a_cluster_policy_is_taken_for_that_switch(self):
         plan = self.plan(plain_job("j", 3), POLICY % "enabled")
         self.assertEqual([gang["minMember"] for gang in plan["gangs"]], [3])

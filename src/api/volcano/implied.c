@@ -16,6 +16,11 @@ static bool read_owner(const struct reading *reading)
 
     owner->notes = notes_read(reading);
     owner->idle = field_int(reading->fields, reading->spec, "replicas", 0, INT_MAX, 1) == 0;
+    if (reading_is_typed(reading) && !owner->idle)
+        store_remark(reading->store,
+                     arena_printf(reading->fields->scratch,
+                                  "the pods of the %s %s are not in this plan",
+                                  reading->record->kind->name, reading->record->name));
     return text_compare(scheduler, VOLCANO_SCHEDULER) == 0;
 }
 
