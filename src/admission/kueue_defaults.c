@@ -22,8 +22,7 @@ static const char *label_of(const struct json *object, const char *key)
     return json_string(json_get(json_at(object, "metadata.labels"), key));
 }
 
-/* Returns the record that the object would become, or NULL if it is none of these hooks' concern.
- */
+/* Returns the record that the object would become, or NULL if these hooks pass it over. */
 static const void *preview(const struct review *review)
 {
     struct store *store = review->context->store;

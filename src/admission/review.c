@@ -1,6 +1,4 @@
-/* From the bytes of an AdmissionReview to its hook, and from the verdict to the bytes of the
- * answer.
- */
+/* From an AdmissionReview to its hook, and from the verdict to the answer. */
 #include <string.h>
 
 #include "admission/admission.h"

@@ -87,8 +87,7 @@ void store_set_absent(struct store *store, const struct kind *kind, bool is_abse
 /* Returns what store_set_absent() last said, or false. */
 bool store_is_absent(const struct store *store, const struct kind *kind);
 
-/* Says in which of its `versions`, or with NULL in none, the API server gives a kind from now on.
- */
+/* Says in which of its `versions` the API server now gives a kind; NULL for none. */
 void store_set_served(struct store *store, const struct kind *kind, const char *version);
 
 /* Returns that version, in which objects are to be made; or else the kind's first. */

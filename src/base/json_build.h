@@ -1,5 +1,4 @@
-/* Short ways to make JSON trees. A value lives in `arena`, and borrows the texts that it is given.
- */
+/* Short ways to make JSON trees. A value lives in `arena`, and borrows the texts it is given. */
 #pragma once
 
 #include <stdint.h>

@@ -25,8 +25,8 @@ struct term;
 
 #define LIVE_LEASE_NAME "muster"
 
-/* All that these point to is borrowed for the replica's life, but `config`: see live_configure().
- */
+/* All that these point to is borrowed for the replica's life; for `config`, see
+ * live_configure(). */
 struct live_options {
     const struct kubeconfig *kubeconfig;
     const struct config *config;

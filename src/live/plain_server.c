@@ -42,8 +42,7 @@ static bool is_over(const struct connection *connection)
     return !on_event;
 }
 
-/* The socket is closed at once, since libevent would leave that until a burst of accepts is over.
- */
+/* The socket is closed at once, since libevent would wait for a burst of accepts to end. */
 static void hang_up(struct plain_server *server, struct connection *connection)
 {
     evutil_socket_t socket = bufferevent_getfd(connection->stream);

@@ -27,8 +27,7 @@ struct gang_rules {
     int64_t patience; /* How long after its creation the gang waits for `preferred`. */
     int segment_size; /* 0 for no segments. */
     const char *segment_level;
-    bool segments_are_implied; /* They follow from the job's make-up, and are no choice of its own.
-                                */
+    bool segments_are_implied; /* By the job's make-up, and not by its own choice. */
     const char *pin_level;
     const char *pin_domain;
     const char *spread;

@@ -1,6 +1,5 @@
 /* Quota in the ledger. A purse counts what one queue and its children hold of one resource, and a
- * hold's tab says which purses it is charged to. So quota follows holds, and is undone with them.
- */
+ * hold's tab says which purses it is charged to. So quota is taken and undone with holds. */
 #pragma once
 
 #include "model/shape.h"
@@ -49,6 +48,6 @@ void tab_book(const struct tab *tab, const struct shape *shape, int sign);
 /* Likewise for the part of that use which is a claim. */
 void tab_claim(const struct tab *tab, const struct shape *shape, int sign);
 
-/* Returns the use that people are shown: without claims, or room that changes hands counts twice.
- */
+/* Returns the use that people are shown. It leaves out claims, since room that changes hands
+ * would count twice. */
 int64_t purse_shown(const struct purse *purse);

@@ -1,5 +1,4 @@
-/* The input is read as a quantity. A plain number must agree with what the C library makes of it.
- */
+/* The input is read as a quantity. A plain number must agree with the C library's reading. */
 #include <assert.h>
 #include <math.h>
 #include <stdint.h>

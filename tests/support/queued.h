@@ -44,8 +44,7 @@ const struct json *queued_workload(struct scene *scene, const char *name);
 void queued_patch_workload(struct scene *scene, const char *name, const char *patch);
 
 /* Returns the conditions of an object that are true, as "Admitted Evicted(Preempted)", with the
- * reason where that is not the type; and after them the false ones, as "!Admitted(NoReservation)".
- */
+ * reason where that is not the type; then the false ones, as "!Admitted(NoReservation)". */
 const char *queued_conditions(struct scene *scene, const struct json *object);
 
 /* Returns the reasons of the events about an object, in order: "CreatedWorkload Started". */

@@ -18,6 +18,5 @@ void volcano_read_common(const struct reading *reading, struct declaration *decl
  * if they differ. Volcano goes by the spec, whatever an operator has copied to the object. */
 void volcano_prefer_spec(const struct reading *reading, struct declaration *declaration);
 
-/* The `announce` of both. In a plan a pod may be linked to a Job by names alone, so any may move.
- */
+/* The `announce` of both. A plan may link a pod to a Job by names alone, so any may move. */
 void volcano_announce(struct store *store);

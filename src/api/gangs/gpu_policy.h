@@ -1,6 +1,5 @@
 /* Some guides turn on gangs with `spec.scheduling.gangScheduling` of NVIDIA's ClusterPolicy. The
- * GPU Operator has no such field, so no cluster holds one; a plan takes it for `gangs.allGpuJobs`.
- */
+ * GPU Operator has no such field, so only a plan meets it, and takes it for `gangs.allGpuJobs`. */
 #pragma once
 
 #include <stdbool.h>

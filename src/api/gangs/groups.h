@@ -1,6 +1,5 @@
 /* A group: the pods that name one gang, whether or not an object declares it yet. It has a gang in
- * the model if it is any of Muster's business, and lives while it has that, a member or a feeder.
- */
+ * the model if it is Muster's business, and lives while it has that, a member or a feeder. */
 #pragma once
 
 #include "api/dialects/dialect.h"

@@ -106,6 +106,5 @@ const struct note *notes_find(const struct notes *notes, enum meaning meaning);
 struct note note_of(const char *key, const char *value);
 
 /* Reads a note's value: milliseconds, a number, or 1 for true, "allowed" and "hard". An error
- * quotes it.
- */
+ * quotes it. */
 int note_parse(const struct note *note, int64_t *number, struct error *err);

@@ -7,6 +7,5 @@ struct arena;
 struct gang;
 
 /* Returns why the gang waits, as its Workload says, or else its pods, or else its group object. The
- * message is NULL if nothing was written yet, and lasts until the next sync or the end of `arena`.
- */
+ * message is NULL if nothing was written, and lasts until the next sync or the end of `arena`. */
 struct obstacle told_obstacle(const struct gang *gang, struct arena *arena);

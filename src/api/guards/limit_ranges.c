@@ -23,8 +23,7 @@ static void fall_back(const struct parts *parts, struct amounts *defaults, const
     *defaults = amounts_join(parts, defaults, &given, first_given);
 }
 
-/* The API server fills in each missing default from the next of these keys. In files, nobody has.
- */
+/* The API server fills in a missing default from the next of these keys. In files, nobody has. */
 static void read_item(const struct parts *parts, const struct json *item, struct limit_range *range)
 {
     static const char *const keys[SIDE_COUNT][5] = {

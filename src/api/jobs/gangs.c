@@ -141,8 +141,7 @@ static bool is_closed(const struct store *store, const struct job_record *job)
     return parked && store->mode == STORE_LIVE;
 }
 
-/* Returns the job whose sets say what `job` needs. A child has them as they were when it was made.
- */
+/* Returns the job whose sets say what `job` needs. A child keeps those that it was made with. */
 static const struct job_record *sizing_job(const struct store *store, const struct job_record *job)
 {
     const struct record *record = &job->group.record;

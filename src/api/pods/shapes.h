@@ -13,13 +13,11 @@ const struct shape *shape_read(const struct reading *reading, const struct label
 const struct shape *shape_resize(struct store *store, struct arena *owner, const struct shape *base,
                                  const struct sizes *sizes, const struct amounts *defaults);
 
-/* Reads the nodeSelector, node affinity and tolerations of `spec`. The result is held by `owner`.
- */
+/* Returns the nodeSelector, node affinity and tolerations of `spec`, held by `owner`. */
 const struct node_rules *node_rules_read(const struct reading *reading, const struct json *spec,
                                          struct arena *owner);
 
-/* Returns `base` with all the rules of `more`, and with `overhead`, held by `owner`.
- */
+/* Returns `base` with all the rules of `more`, and with `overhead`, held by `owner`. */
 const struct shape *shape_extend(struct store *store, struct arena *owner, const struct shape *base,
                                  const struct node_rules *more, const struct amounts *overhead);
 

@@ -7,8 +7,7 @@
 
 struct store;
 
-/* On a claim: the node that its volume is to be made for. A provisioner that gives up removes it.
- */
+/* On a claim: the node for which to make its volume. A provisioner that gives up removes it. */
 #define ANNOTATION_SELECTED_NODE "volume.kubernetes.io/selected-node"
 /* On a claim: Kubernetes has bound it. */
 #define ANNOTATION_BIND_COMPLETED "pv.kubernetes.io/bind-completed"

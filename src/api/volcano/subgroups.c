@@ -136,8 +136,7 @@ struct subgroups subgroups_apply(const struct store *store, const struct subgrou
     return (struct subgroups){kept, count};
 }
 
-/* Appends what tells the pod's subgroup from the policy's others. Returns false if it is in none.
- */
+/* Appends what tells the pod's subgroup from the policy's others, or returns false for none. */
 static bool write_subgroup(struct buffer *out, const struct subgroup_policy *policy,
                            const struct pod_spec *spec)
 {

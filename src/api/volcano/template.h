@@ -9,8 +9,7 @@ struct json;
 struct volcano_spec;
 struct volcano_task;
 
-/* Returns the `template` of a task completed, in `arena`. A claim that has no name yet is left out.
- */
+/* Returns a task's `template` completed, in `arena`. A claim without a name yet is left out. */
 const struct json *volcano_template(struct arena *arena, const struct volcano_spec *spec,
                                     const struct volcano_task *task, const struct json *template);
 

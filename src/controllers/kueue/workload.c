@@ -13,8 +13,7 @@
 #include "controllers/kueue/kueue.h"
 
 /* How live/status/outlook.c begins what it adds to a message, for the few gangs at the head of the
- * line.
- */
+ * line. */
 #define OUTLOOK "; expected start: "
 
 /* How a job or its pods have ended. */

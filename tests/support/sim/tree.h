@@ -14,8 +14,7 @@ const struct json *tree_of(struct arena *arena, const char *format, ...)
 const struct json *tree_merge(struct arena *arena, const struct json *target,
                               const struct json *patch, bool strategic);
 
-/* Applies the operations add, replace and remove of a JSON patch, whose pointers have no escapes.
- */
+/* Applies a JSON patch of add, replace and remove, whose pointers have no escapes. */
 const struct json *tree_patch(struct arena *arena, const struct json *target,
                               const struct json *steps);
 

@@ -34,12 +34,10 @@ struct world *world_create(uint64_t seed);
 /* Frees the world and its arena. */
 void world_destroy(struct world *world);
 
-/* Calls `action` after `delay`; of two that are due together, the one scheduled first goes first.
- */
+/* Calls `action` after `delay`. Two that are due together go in the order of scheduling. */
 void world_after(struct world *world, int64_t delay, world_action *action, void *context);
 
-/* Lets the next thing happen, unless it is due after `until`: then moves there and returns false.
- */
+/* Lets the next thing happen. If that is after `until`, moves only there and returns false. */
 bool world_step(struct world *world, int64_t until);
 
 /* Lets `duration` pass. */

@@ -1,6 +1,5 @@
 /* What is made for Volcano's users besides a Job's life: plugins, claims, and groups for plain
- * pods.
- */
+ * pods. */
 #include "support/unit.h"
 
 #include <string.h>
