@@ -117,7 +117,7 @@ bool priority_class_is_meek(const struct store *store, const char *name)
     return class && class->meek;
 }
 
-int priority_class_default(const struct store *store)
+static const struct priority_class *find_default(const struct store *store)
 {
     const struct map *classes = &store->tables[KIND_PRIORITY_CLASS].records;
     const struct priority_class *lowest = NULL;
@@ -128,7 +128,21 @@ int priority_class_default(const struct store *store)
         if (class->is_default && (!lowest || class->value < lowest->value))
             lowest = class;
     }
-    return lowest ? lowest->value : 0;
+    return lowest;
+}
+
+int priority_class_default(const struct store *store)
+{
+    const struct priority_class *class = find_default(store);
+
+    return class ? class->value : 0;
+}
+
+bool priority_class_default_is_meek(const struct store *store)
+{
+    const struct priority_class *class = find_default(store);
+
+    return class && class->meek;
 }
 
 static bool read_runtime_class(const struct reading *reading)

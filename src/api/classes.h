@@ -22,6 +22,9 @@ bool never_preempts(struct fields *fields, const struct json *object);
 /* Returns whether there is a PriorityClass called `name` that never preempts. Accepts NULL. */
 bool priority_class_is_meek(const struct store *store, const char *name);
 
+/* Returns the same of the class that pods get which name none. */
+bool priority_class_default_is_meek(const struct store *store);
+
 /* Returns the priority of a pod that names no class. It looks at every class. */
 int priority_class_default(const struct store *store);
 

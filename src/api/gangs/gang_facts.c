@@ -77,14 +77,16 @@ static bool is_meek(const struct group *group, const struct declaration *declara
 {
     const struct store *store = group->store;
     bool meek = declaration->meek || priority_class_is_meek(store, declaration->priority_class);
+    bool takes_default = false;
 
     for (size_t i = 0; i < group->members.count && !meek; i++) {
         const struct pod_spec *spec = &((const struct pod_record *)group->members.items[i])->spec;
 
         meek = spec->meek ||
                (!spec->has_priority && priority_class_is_meek(store, spec->priority_class));
+        takes_default |= !spec->has_priority && !spec->priority_class;
     }
-    return meek;
+    return meek || (takes_default && priority_class_default_is_meek(store));
 }
 
 static int minimum_of(const struct group *group, const struct declaration *declaration,

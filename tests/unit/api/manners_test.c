@@ -16,6 +16,9 @@
 #define MEEK_CLASS                                                                                 \
     OBJECT("scheduling.k8s.io/v1", "PriorityClass")                                                \
     "metadata: {name: meek}, value: 5, preemptionPolicy: Never}"
+#define MEEK_DEFAULT                                                                               \
+    OBJECT("scheduling.k8s.io/v1", "PriorityClass")                                                \
+    "metadata: {name: usual}, value: 5, globalDefault: true, preemptionPolicy: Never}"
 #define SAVED(minute) "muster.dev/last-checkpoint: '2026-01-15T12:" minute ":00Z'"
 
 static int64_t minutes(int64_t time)
@@ -37,6 +40,10 @@ static void test_manners(void **state)
          "meek grace=0 saved=0,0"},
         {"the group's class", MEEK_CLASS GROUP("", "priorityClassName: meek") MEMBER("p", "", ""),
          "meek grace=0 saved=0,0"},
+        {"the default class", MEEK_DEFAULT GROUP("", "") MEMBER("p", "", ""),
+         "meek grace=0 saved=0,0"},
+        {"a pod that has its priority", MEEK_DEFAULT GROUP("", "") MEMBER("p", "", "priority: 1"),
+         "grace=0 saved=0,0"},
         {"on the group",
          GROUP("muster.dev/checkpoint-grace: 5m, " SAVED("07"), "") MEMBER("p", "", ""),
          "grace=5 saved=7,0"},
