@@ -73,8 +73,8 @@ static const struct json *set_resources(const struct build *build, const struct 
 }
 
 /* Applies what bears on placement of a change to a pod template. */
-static const struct json * override(const struct build *build, const struct json *jobs,
-                                    const struct json *metadata, const struct json *spec)
+static const struct json *patch_template(const struct build *build, const struct json *jobs,
+                                         const struct json *metadata, const struct json *spec)
 {
     static const char *const keys[] = {
         "nodeSelector",  "affinity",          "tolerations", "schedulingGates",
@@ -111,19 +111,20 @@ static const struct json *apply_overrides(const struct build *build, const struc
 
     for (; one; one = json_next(one)) {
         if (find_named(json_get(one, "targetJobs"), jobs))
-            jobs = override(build, jobs, NULL, one);
+            jobs = patch_template(build, jobs, NULL, one);
     }
     for (one = json_first(json_get(build->job, "podTemplateOverrides")); one;
          one = json_next(one)) {
         if (find_named(json_get(one, "targetJobs"), jobs))
-            jobs = override(build, jobs, json_get(one, "metadata"), json_get(one, "spec"));
+            jobs = patch_template(build, jobs, json_get(one, "metadata"), json_get(one, "spec"));
     }
     for (one = json_first(json_get(build->job, "runtimePatches")); one; one = json_next(one)) {
         const struct json *all = json_at(one, "trainingRuntimeSpec.template.spec.replicatedJobs");
         const struct json *patch = json_at(find_named(all, jobs), POD_TEMPLATE);
 
         if (patch)
-            jobs = override(build, jobs, json_get(patch, "metadata"), json_get(patch, "spec"));
+            jobs =
+                patch_template(build, jobs, json_get(patch, "metadata"), json_get(patch, "spec"));
     }
     return jobs;
 }

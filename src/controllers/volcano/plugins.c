@@ -355,7 +355,7 @@ static void equip_hccl_rank(struct draft *draft)
 const struct json *plugins_equip(const struct pass *pass, const struct volcano_task *task,
                                  int index, const struct json *pod)
 {
-    static void (*const equip[PLUGIN_COUNT])(struct draft * draft) = {
+    static void (*const equip[PLUGIN_COUNT])(struct draft *) = {
         [PLUGIN_ENV] = equip_env,         [PLUGIN_SVC] = equip_svc,
         [PLUGIN_SSH] = equip_ssh,         [PLUGIN_MPI] = equip_mpi,
         [PLUGIN_PYTORCH] = equip_pytorch, [PLUGIN_TENSORFLOW] = equip_tensorflow,
