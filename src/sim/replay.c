@@ -54,6 +54,8 @@ struct replay {
     int64_t now;   /* On the trace's clock, as are the rest. */
     int64_t wake;  /* When the engine wants a round. */
     int64_t event; /* The last that did not come from the engine's timers. */
+    /* Where only jobs that checkpoint are victims: when the last of them first does so. */
+    int64_t first_saves_until;
 };
 
 const struct policy *policies_all(void)
@@ -111,6 +113,15 @@ static void extend_schedule(struct replay *replay)
     replay->schedule->usage = replay->meter.usage;
 }
 
+static void note_first_save(struct replay *replay, const struct cast *cast)
+{
+    const struct settings *settings = replay->trace->premises.settings;
+    int64_t time = stint_next_save(&cast->stint);
+
+    if (settings && settings->preemption.victims == VICTIMS_CHECKPOINTING && time < cast->stint.end)
+        replay->first_saves_until = max64(replay->first_saves_until, time);
+}
+
 static void start_run(struct replay *replay, struct cast *cast)
 {
     const struct premises *premises = &replay->trace->premises;
@@ -129,6 +140,7 @@ static void start_run(struct replay *replay, struct cast *cast)
     cast->contended = replay->meter.contended;
     heap_push(&replay->running, cast);
     heap_push(&replay->saving, cast);
+    note_first_save(replay, cast);
     meter_start(&replay->meter, job);
     stage_report(&replay->stage, cast, 0);
 }
@@ -229,6 +241,15 @@ static void report_checkpoints(struct replay *replay)
         heap_push(&replay->saving, cast);
         stage_report(&replay->stage, cast, cast->stint.saved);
     }
+}
+
+/* But a job's first one may make it a victim, so until then each is followed. */
+static int64_t next_telling_save(const struct replay *replay)
+{
+    const struct cast *cast = heap_top(&replay->saving);
+    int64_t time = cast ? stint_next_save(&cast->stint) : TIME_NEVER;
+
+    return time <= replay->first_saves_until ? time : TIME_NEVER;
 }
 
 static int64_t next_answer(const struct replay *replay)
@@ -350,7 +371,8 @@ static bool advance(struct replay *replay)
     struct reservation reservation = engine_reservation(replay->engine);
     int64_t event = min64(min64(next_submission(replay), first ? first->stint.end : TIME_NEVER),
                           min64(next_answer(replay), outages_next(&replay->outages)));
-    int64_t next = min64(event, max64(replay->wake, replay->now + 1));
+    int64_t next =
+        min64(event, max64(min64(replay->wake, next_telling_save(replay)), replay->now + 1));
 
     if (replay->ended == replay->trace->job_count ||
         (event == TIME_NEVER && next > replay->event + IDLE_MAX))

@@ -57,6 +57,13 @@ class PremisesTest(CommandTest):
         self.assertEqual(self.replay(rows, *flags, "--config", config)[1],
                          ["low 0-3600", "high 3600-3700"])
 
+    def test_a_first_checkpoint_makes_a_victim_where_only_those_are(self):
+        config = self.write("c.yaml", "preemption: {victims: checkpointing}")
+        _, runs = self.replay("low,0,36000,16,,0,1h\nhigh,600,100,16,,9\n", *TWO_NODES,
+                              "--with", "priority,checkpoint", "--config", config)
+        self.assertEqual(runs, ["low 0-3600 preempted", "low 3700-36100 finished",
+                                "high 3600-3700 finished"])
+
     def test_the_victim_is_the_one_that_loses_least(self):
         for saver, other in ["ab", "ba"]:
             rows = f"{saver},0,9000,8,,0,10m\n{other},0,9000,8,,0\nhigh,3660,100,8,,9\n"
