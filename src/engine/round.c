@@ -31,6 +31,7 @@ static void end(struct engine *engine)
     engine->plan.wake = min64(engine->plan.wake, engine->calendar.next_time);
     engine->plan.wake = min64(engine->plan.wake, promise_next_time(engine));
     engine->plan.wake = min64(engine->plan.wake, preempt_settle(engine));
+    engine->plan.wake = min64(engine->plan.wake, past_note(engine));
     engine->plan.wake = min64(engine->plan.wake, defrag_next_time(engine));
     if (engine->plan.unfinished)
         engine->plan.wake = engine->now;
@@ -65,7 +66,6 @@ const struct plan *engine_round(struct engine *engine, int64_t now)
     notices_sweep(engine);
     lines_catch_up(&engine->waiting, engine);
     lines_catch_up(&engine->growing, engine);
-    past_note(engine);
     end(engine);
     return &engine->plan;
 }

@@ -6,6 +6,7 @@
 
 #include "base/alloc.h"
 #include "base/arena.h"
+#include "base/number.h"
 #include "base/timestamp.h"
 #include "engine/quota/shares.h"
 #include "engine/quota/tree.h"
@@ -21,6 +22,7 @@ struct past {
     int64_t time;
     double share; /* Since then; below 0 if no round has seen it. */
     struct figure saved;
+    double saved_share; /* What it had then; below 0 if that is not known. */
 };
 
 static struct past *past_of(struct engine *engine, const char *key)
@@ -44,6 +46,7 @@ void past_restore(struct engine *engine, const char *key, struct figure figure)
         .time = figure.time,
         .share = -1,
         .saved = figure,
+        .saved_share = -1,
     };
 }
 
@@ -88,19 +91,34 @@ void past_advance(struct engine *engine)
         advance(engine, tree->branches.items[i]);
 }
 
-void past_note(struct engine *engine)
+/* A successor takes a queue's share to have been the same since the last save, so a new share is
+ * worth one as a new mean is. */
+static bool has_moved(const struct past *past)
+{
+    return fabs(past->mean - (double)past->saved.value / MILLIONTHS) >= WORTH_SAVING ||
+           fabs(past->share - past->saved_share) >= WORTH_SAVING;
+}
+
+int64_t past_note(struct engine *engine)
 {
     const struct tree *tree = engine->queues.tree;
+    int64_t next = TIME_NEVER;
 
     for (size_t i = 0; tree && engine->settings.half_life && i < tree->branches.count; i++) {
         const struct branch *branch = tree->branches.items[i];
         struct past *past = past_of(engine, branch->key);
+        int64_t due = add_saturating(past->saved.time, SAVE_INTERVAL);
 
         past->share = share_dominant(branch);
-        if (fabs(past->mean - (double)past->saved.value / MILLIONTHS) < WORTH_SAVING ||
-            engine->now - SAVE_INTERVAL < past->saved.time)
+        if (!has_moved(past))
             continue;
+        if (engine->now < due) {
+            next = min64(next, due);
+            continue;
+        }
         past->saved = (struct figure){llround(past->mean * MILLIONTHS), engine->now};
+        past->saved_share = past->share;
         save(engine, branch->key, &past->saved);
     }
+    return next;
 }

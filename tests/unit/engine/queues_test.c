@@ -247,6 +247,39 @@ static void test_past_use_counts_across_a_restart(void **state)
     assert_float_equal(engine_queue(fleet->engine, index, fleet->arena).weighted, 0.5, 0.001);
 }
 
+static double past_use_to_a_successor(struct fleet *fleet, const char *queue)
+{
+    fleet_restart(fleet);
+    fleet_settle(fleet);
+
+    size_t index = (size_t)engine_find_queue(fleet->engine, queue);
+
+    return engine_queue(fleet->engine, index, fleet->arena).weighted;
+}
+
+static void test_past_use_is_right_after_a_time_with_no_rounds(void **state)
+{
+    struct fleet *fleet = *state;
+
+    fleet->settings.half_life = DAY;
+    fleet_nodes(fleet, "8");
+    fleet_queue(fleet, plain(fleet, "busy"));
+
+    struct gang *first = resident_in(fleet, "first", "n0", "busy");
+
+    fleet_settle(fleet);
+    fleet->now += DAY;
+    assert_float_equal(past_use_to_a_successor(fleet, "busy"), 1 + 0.5, 0.001);
+    fleet_delete_gang(fleet, first);
+    fleet_settle(fleet);
+    assert_int_equal(fleet->plan->wake, fleet->now + MINUTE);
+    fleet_after(fleet, 30 * DAY);
+    fleet->now += 30 * DAY;
+    resident_in(fleet, "second", "n0", "busy");
+    fleet_settle(fleet);
+    assert_float_equal(past_use_to_a_successor(fleet, "busy"), 1 + 0, 0.001);
+}
+
 static void test_reclaim_stops_at_the_shares(void **state)
 {
     struct fleet *fleet = *state;
@@ -715,6 +748,7 @@ int main(void)
         STORY(test_nobody_passes_the_head_of_a_strict_queue),
         STORY(test_a_queue_of_higher_priority_goes_first),
         STORY(test_past_use_counts_across_a_restart),
+        STORY(test_past_use_is_right_after_a_time_with_no_rounds),
         STORY(test_reclaim_stops_at_the_shares),
         STORY(test_priority_does_not_reach_into_another_queue),
         STORY(test_quota_is_freed_by_preempting_in_the_same_queue),
