@@ -1,6 +1,7 @@
 #include "engine/claim.h"
 
 #include "base/arena.h"
+#include "base/number.h"
 #include "base/timestamp.h"
 #include "engine/bid.h"
 #include "engine/evict/clearing.h"
@@ -157,10 +158,20 @@ static struct clearing clear_room(struct engine *engine, struct hunter hunter,
     clearing.found = clearing.choice.answer.verdict == VERDICT_FITS;
     if (clearing.found)
         release_rivals(engine, hunter.life, &rivals);
-    else if (rights_are_conceivable(engine, &bid->ways[0].demand.terms))
+    else if ((hunter.has_claim && hunter.life->record.owns_room) ||
+             rights_are_conceivable(engine, &bid->ways[0].demand.terms))
         clearing = clearing_find(engine, hunter, bid);
     list_free(&rivals);
     return clearing;
+}
+
+/* A gang that has had others asked to checkpoint, or evicted, waits as long as any preemptor. */
+static int64_t end_of_claim(const struct engine *engine, const struct life *life)
+{
+    int64_t begun = life->shortfall.claimed_at;
+
+    return max64(begun + LONGEST_CLAIM,
+                 life->record.owns_room ? berth_end_of_claim(engine, begun) : 0);
 }
 
 bool claim_room(struct engine *engine, struct life *life, const struct bid *bid,
@@ -171,7 +182,7 @@ bool claim_room(struct engine *engine, struct life *life, const struct bid *bid,
         .life = life, .reminder = &shortfall->changed, .has_claim = shortfall->claiming};
     struct clearing clearing = {0};
 
-    if (!shortfall->claimed_at || engine->now < shortfall->claimed_at + LONGEST_CLAIM)
+    if (!shortfall->claimed_at || engine->now < end_of_claim(engine, life))
         clearing = clear_room(engine, hunter, bid, roster);
     if (!clearing.found) {
         claim_drop(engine, life);

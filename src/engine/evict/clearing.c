@@ -26,20 +26,32 @@ static bool may_count_on(const struct hunter *hunter, const struct issuer *issue
             other->berth.ticket < own->berth.ticket);
 }
 
+/* A claim that takes its queue above the share would void a reclaim for that queue. */
+static bool would_void(const struct hunter *hunter, const struct life *victim)
+{
+    const struct life *other = victim->notice.issuer.hunter;
+
+    return hunter->borrows && other && other->branch == hunter->life->branch &&
+           victim->branch != other->branch;
+}
+
 static bool is_on_its_way_out(const struct engine *engine, const struct hunter *hunter,
                               const struct hold *hold)
 {
     const struct pod *pod = hold->pod;
+    const struct life *life = hold->gang ? hold->gang->life : NULL;
 
     if (hold->kind == HOLD_TERMINATING) {
         int64_t wait = pod->facts.gone_by - engine->now;
 
         return wait > (hunter->has_claim ? -KUBELETS_LAG : 0) && !members_lingers(engine, pod);
     }
-    if (hold->kind != HOLD_BOUND)
+    if (hold->kind != HOLD_BOUND || !life)
         return false;
-    return pod->eviction_asked || (pod->doomed && hold->gang && hold->gang->life &&
-                                   may_count_on(hunter, &hold->gang->life->notice.issuer));
+    /* Its owner's controller may be down, so that nobody ever deletes it. */
+    if (pod->eviction_asked)
+        return engine->now < berth_end_of_claim(engine, life->evicted_at);
+    return pod->doomed && may_count_on(hunter, &life->notice.issuer) && !would_void(hunter, life);
 }
 
 /* Removing a hold moves the last one, which has been looked at, to its place. */
@@ -86,6 +98,48 @@ static bool limits_are_in_the_way(struct toll *toll, const struct life *hunter,
     return fits;
 }
 
+static bool stops_a_gang(const struct list *victims)
+{
+    for (size_t i = 0; i < victims->count; i++) {
+        const struct victim *victim = victims->items[i];
+
+        if (victim->is_whole && victim->loss.pods > 0 && victim->tier != TIER_FIRST)
+            return true;
+    }
+    return false;
+}
+
+/* A gang has one notice at a time, so one that is shrinking for another is no victim yet. Returns
+ * whether the cheapest set has such a gang, which is then worth waiting for. */
+static bool is_cheaper_later(struct toll *toll, const struct life *hunter, const struct way *way,
+                             struct list *victims)
+{
+    size_t count = victims->count;
+    struct list chosen = {0};
+    bool is_cheaper = false;
+
+    rights_once_shrunk(toll, hunter, way, victims);
+    if (victims->count > count &&
+        hunt_cheapest(toll, &way->demand, way->choice.lack.kind != LACK_NONE, victims, &chosen)) {
+        for (size_t i = 0; i < chosen.count; i++)
+            is_cheaper |= ((const struct victim *)chosen.items[i])->flock->is_shrinking;
+    }
+    list_free(&chosen);
+    return is_cheaper;
+}
+
+static void adopt(struct engine *engine, const struct life *hunter, const struct list *chosen,
+                  struct clearing *clearing)
+{
+    size_t mark = ledger_mark(engine->cluster->ledger);
+
+    victims_remove(engine, chosen->items, chosen->count);
+    clearing->choice = choose_if(engine, &clearing->way->demand);
+    clearing->found = clearing->choice.answer.verdict == VERDICT_FITS;
+    ledger_undo(engine->cluster->ledger, mark);
+    clearing->sentences = sentences_pass(engine, hunter, chosen, &clearing->count);
+}
+
 static void preempt(struct toll *toll, const struct hunter *hunter, struct clearing *clearing)
 {
     struct engine *engine = toll->engine;
@@ -111,19 +165,25 @@ static void preempt(struct toll *toll, const struct hunter *hunter, struct clear
         drop_doubles(hunter->life, &victims, fillers);
     if ((victims.count > 0 || way->demand.terms.window) &&
         hunt_cheapest(toll, &way->demand, way->choice.lack.kind != LACK_NONE, &victims, &chosen)) {
-        size_t mark = ledger_mark(engine->cluster->ledger);
-
-        victims_remove(engine, chosen.items, chosen.count);
-        clearing->choice = choose_if(engine, &way->demand);
-        clearing->found = clearing->choice.answer.verdict == VERDICT_FITS;
-        ledger_undo(engine->cluster->ledger, mark);
-        clearing->sentences = sentences_pass(engine, hunter->life, &chosen, &clearing->count);
+        if (!hunter->has_claim && stops_a_gang(&chosen) &&
+            is_cheaper_later(toll, hunter->life, way, &victims))
+            toll->restraint =
+                "the gang that is cheapest to evict must first checkpoint for another";
+        else
+            adopt(engine, hunter->life, &chosen, clearing);
     } else if (toll->restraint != restraint &&
                !limits_are_in_the_way(toll, hunter->life, way, &victims)) {
         toll->restraint = restraint;
     }
     list_free(&victims);
     list_free(&chosen);
+}
+
+static bool borrows(struct engine *engine, const struct demand *demand)
+{
+    struct bill bill = bill_make(engine, demand, demand->ready, demand->need);
+
+    return bill_borrows(engine, &bill);
 }
 
 struct clearing clearing_find(struct engine *engine, struct hunter hunter, const struct bid *bid)
@@ -134,8 +194,14 @@ struct clearing clearing_find(struct engine *engine, struct hunter hunter, const
     struct clearing clearing = {0};
     const struct way *end = bid->won ? bid->won : bid->ways + bid->count;
 
+    if (hunter.is_first && engine->now < life_rests_until(hunter.life)) {
+        hunter.is_first = false;
+        toll.eases_at = life_rests_until(hunter.life);
+    }
     seats_lift(&hunter.life->seats, engine->cluster);
     berth_lift(engine, hunter.life);
+    hunter.borrows =
+        engine->noticed.count > 0 && bid->count > 0 && borrows(engine, &bid->ways[0].demand);
     lift_leaving(engine, &hunter);
     for (const struct way *way = bid->ways; way < end && !clearing.found; way++) {
         clearing = (struct clearing){.way = way};

@@ -23,6 +23,7 @@ struct hunter {
     bool *reminder; /* See struct issuer. */
     bool is_first;  /* No blocked gang is ahead of it, so movable gangs give way to it. */
     bool has_claim; /* Room is held for it already. */
+    bool borrows;   /* clearing_find() works this out, where it matters. */
 };
 
 /* Looks for the cheapest clearing, in the first of the bid's failed ways that has one. What the

@@ -40,7 +40,7 @@ struct pass {
 void defrag_restore(struct engine *engine, const char *key, struct figure figure)
 {
     if (text_compare(key, KEY) == 0)
-        engine->defrag.last = figure;
+        engine->defrag = (struct defrag){.last = figure, .is_inherited = true};
 }
 
 int64_t defrag_next_time(const struct engine *engine)
@@ -248,12 +248,28 @@ static void count_the_gone(struct engine *engine, const struct list *moved)
         engine_save_figure(engine, KEY, &engine->defrag.last);
 }
 
+/* Returns whether a predecessor has asked a movable gang to checkpoint, and no issuer owns that. */
+static bool has_orphans(const struct engine *engine)
+{
+    for (size_t i = 0; i < engine->noticed.count; i++) {
+        const struct life *life = engine->noticed.items[i];
+
+        if (life->is_movable && !life->notice.issuer.reminder)
+            return true;
+    }
+    return false;
+}
+
 void defrag_gangs(struct engine *engine)
 {
     struct defrag *defrag = &engine->defrag;
     bool is_time = engine->now >= defrag_next_time(engine);
 
-    if ((!is_time && !defrag->is_due) || engine->plan.unfinished)
+    if (engine->plan.unfinished)
+        return;
+    defrag->is_due |= defrag->is_inherited && has_orphans(engine);
+    defrag->is_inherited = false;
+    if (!is_time && !defrag->is_due)
         return;
     if (is_time)
         defrag->last = (struct figure){.time = engine->now};

@@ -8,6 +8,7 @@
 struct defrag {
     struct figure last; /* The GPUs that were moved since the interval began, and when that was. */
     bool is_due;        /* The reminder of its notices. */
+    bool is_inherited;  /* A predecessor's pass may be waiting for checkpoints. */
 };
 
 /* Takes back a figure, if it is this one. */

@@ -11,13 +11,20 @@
 #include "model/ledger.h"
 #include "model/pod.h"
 
+/* Which gangs are looked for. */
+enum scope {
+    SCOPE_NOW,
+    SCOPE_BUT_FOR_LIMITS,
+    SCOPE_ONCE_SHRUNK,
+};
+
 struct claimant {
     struct toll *toll;
     const struct life *hunter;
     struct preemption_policy policy;
     struct bill bill; /* What it lacks comes first. */
     bool borrows;
-    bool heeds_limits;
+    enum scope scope;
 };
 
 static struct preemption_policy policy_of(const struct branch *branch)
@@ -134,7 +141,8 @@ static bool may_reclaim(const struct claimant *claimant, const struct life *life
         if (warrant->purse && by_fairness)
             warrant->margin = fair_margin(claimant->bill.charges[i], own, warrant->top);
     }
-    return warrant->purse && warrant->purse->used > warrant->purse->share;
+    return warrant->purse &&
+           (life->notice.is_sealed || warrant->purse->used > warrant->purse->share);
 }
 
 static bool has_run_enough(struct toll *toll, int64_t ripe_at)
@@ -153,7 +161,7 @@ static bool is_shielded(const struct claimant *claimant, const struct life *life
 
     if (!life_is_preemptible(life) || life->standing.priority >= settings->protected_priority)
         return true;
-    if (life->state == GANG_WAITING || !claimant->heeds_limits)
+    if (life->state == GANG_WAITING || claimant->scope == SCOPE_BUT_FOR_LIMITS)
         return false;
     if (settings->victims == VICTIMS_CHECKPOINTING && !claimant->policy.own && !life->is_movable &&
         !life->gang->facts.manners.grace && !checkpoint_last(life)) {
@@ -195,11 +203,16 @@ static bool may_take_over(const struct claimant *claimant, const struct life *li
 
 static void consider(const struct claimant *claimant, struct life *life, struct list *victims)
 {
+    const struct toll *toll = claimant->toll;
     struct warrant warrant = {.cause = CAUSE_PREEMPTION, .tier = life->standing.priority};
 
-    if (has_right(claimant, life, &warrant) && life != claimant->hunter &&
-        !is_shielded(claimant, life) && may_take_over(claimant, life))
-        victims_of(claimant->toll->engine, life, warrant, true, claimant->toll->issuer, victims);
+    if (!has_right(claimant, life, &warrant) || life == claimant->hunter ||
+        is_shielded(claimant, life) || !may_take_over(claimant, life))
+        return;
+    if (claimant->scope == SCOPE_ONCE_SHRUNK)
+        victims_once_shrunk(toll->engine, life, warrant, toll->issuer, victims);
+    else
+        victims_of(toll->engine, life, warrant, true, toll->issuer, victims);
 }
 
 static void put_lack_first(struct bill *bill, const struct lack *lack)
@@ -215,7 +228,7 @@ static void put_lack_first(struct bill *bill, const struct lack *lack)
 }
 
 static void add_prey(struct toll *toll, const struct life *hunter, const struct way *way,
-                     bool heeds_limits, struct list *victims)
+                     enum scope scope, struct list *victims)
 {
     struct engine *engine = toll->engine;
     const struct demand *demand = &way->demand;
@@ -229,7 +242,7 @@ static void add_prey(struct toll *toll, const struct life *hunter, const struct 
         .hunter = hunter,
         .policy = policy_of(hunter->branch),
         .bill = bill_make(engine, demand, demand->ready, demand->need),
-        .heeds_limits = heeds_limits,
+        .scope = scope,
     };
 
     claimant.borrows = !demand->terms.must_own && bill_borrows(engine, &claimant.bill);
@@ -244,13 +257,20 @@ static void add_prey(struct toll *toll, const struct life *hunter, const struct 
 void rights_to_preempt(struct toll *toll, const struct life *hunter, const struct way *way,
                        struct list *victims)
 {
-    add_prey(toll, hunter, way, true, victims);
+    add_prey(toll, hunter, way, SCOPE_NOW, victims);
 }
 
 void rights_but_for_limits(struct toll *toll, const struct life *hunter, const struct way *way,
                            struct list *victims)
 {
-    add_prey(toll, hunter, way, false, victims);
+    add_prey(toll, hunter, way, SCOPE_BUT_FOR_LIMITS, victims);
+}
+
+void rights_once_shrunk(struct toll *toll, const struct life *hunter, const struct way *way,
+                        struct list *victims)
+{
+    if (toll->engine->noticed.count > 0)
+        add_prey(toll, hunter, way, SCOPE_ONCE_SHRUNK, victims);
 }
 
 const struct way *rights_within_share(struct engine *engine, const struct way *way)

@@ -21,6 +21,10 @@ void rights_to_preempt(struct toll *toll, const struct life *hunter, const struc
 void rights_but_for_limits(struct toll *toll, const struct life *hunter, const struct way *way,
                            struct list *victims);
 
+/* Adds only the gangs that it could preempt once they have shrunk for another. */
+void rights_once_shrunk(struct toll *toll, const struct life *hunter, const struct way *way,
+                        struct list *victims);
+
 /* Returns a way that would borrow as one that must not: gangs of its own queue then have to bring
  * it within its share, and for that it may reclaim. Returns NULL where that gives it no new right.
  */

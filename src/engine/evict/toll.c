@@ -61,6 +61,11 @@ static bool is_above_share(const struct warrant *warrant)
     return true;
 }
 
+static bool is_sealed(const struct victim *victim)
+{
+    return victim->flock->life->notice.is_sealed && victim->tier == TIER_FIRST;
+}
+
 /* Returns a budget that is overdrawn then, or NULL. */
 static const struct disruption_budget *count(struct toll *toll, const struct victim *victim,
                                              int sign)
@@ -102,7 +107,7 @@ static void blame_budget(struct toll *toll, const struct disruption_budget *budg
 
 bool toll_pay(struct toll *toll, const struct victim *victim)
 {
-    if (!is_above_share(&victim->flock->warrant))
+    if (!is_sealed(victim) && !is_above_share(&victim->flock->warrant))
         return false;
 
     const struct disruption_budget *overdrawn = count(toll, victim, +1);

@@ -37,9 +37,10 @@ int victim_compare(const void *first, const void *second)
     return order ? order : compare64(a->rank, b->rank);
 }
 
-static bool is_staying(const struct pod *pod)
+static bool is_staying(const struct flock *flock, const struct pod *pod)
 {
-    return pod_is_active(pod) && pod->facts.evictable && !pod->eviction_asked;
+    return pod_is_active(pod) && pod->facts.evictable && !pod->eviction_asked &&
+           !(flock->is_shrinking && pod->doomed);
 }
 
 static struct victim *add_victim(struct engine *engine, struct flock *flock, size_t capacity,
@@ -79,7 +80,7 @@ static void add_whole(struct engine *engine, struct flock *flock, struct list *v
         add_victim(engine, flock, pods->count + kept + life->berth.count, victims);
 
     for (size_t i = 0; i < pods->count; i++) {
-        if (is_staying(pods->items[i]))
+        if (is_staying(flock, pods->items[i]))
             add_pod(victim, pods->items[i]);
     }
     for (size_t i = 0; i < kept; i++)
@@ -97,12 +98,13 @@ static void add_whole(struct engine *engine, struct flock *flock, struct list *v
         list_pop(victims);
 }
 
-static struct list staying_by_rank(struct engine *engine, const struct gang *gang)
+static struct list staying_by_rank(struct engine *engine, const struct flock *flock)
 {
+    const struct gang *gang = flock->life->gang;
     struct list pods = {.items = arena_alloc(engine->scratch, gang->pods.count, sizeof(void *))};
 
     for (size_t i = 0; i < gang->pods.count; i++) {
-        if (is_staying(gang->pods.items[i]))
+        if (is_staying(flock, gang->pods.items[i]))
             pods.items[pods.count++] = gang->pods.items[i];
     }
     list_sort(&pods, pod_compare_rank);
@@ -175,7 +177,7 @@ static void add_surplus(struct engine *engine, struct flock *flock, int succeede
                         struct list *victims)
 {
     const struct gang_facts *facts = &flock->life->gang->facts;
-    struct list pods = staying_by_rank(engine, flock->life->gang);
+    struct list pods = staying_by_rank(engine, flock);
     int *role_spares = count_role_spares(engine, facts, &pods);
     size_t size = (size_t)max64(1, facts->rules.segment_size);
     size_t end = size > 1 ? count_ranked(&pods) : pods.count;
@@ -210,6 +212,21 @@ void victims_of(struct engine *engine, struct life *life, struct warrant warrant
     if (in_part && life->state == GANG_RUNNING &&
         roster.bound + roster.succeeded > life->gang->facts.minimum)
         add_surplus(engine, flock, roster.succeeded, victims);
+}
+
+void victims_once_shrunk(struct engine *engine, struct life *life, struct warrant warrant,
+                         const bool *issuer, struct list *victims)
+{
+    const struct notice *notice = &life->notice;
+
+    if (!notice->issuer.reminder || notice->issuer.reminder == issuer || notice->is_whole)
+        return;
+
+    struct flock *flock = arena_alloc(engine->scratch, 1, sizeof(*flock));
+
+    *flock = (struct flock){.life = life, .warrant = warrant, .is_shrinking = true};
+    add_whole(engine, flock, victims);
+    add_surplus(engine, flock, roster_take(life, engine->now).succeeded, victims);
 }
 
 void victims_remove(struct engine *engine, void *const *victims, size_t count)

@@ -35,9 +35,10 @@ struct warrant {
 struct flock {
     struct life *life;
     struct warrant warrant;
-    int spare; /* How many more pods it can lose and go on. */
-    int parts; /* How many of its victims are not the whole. */
-    int taken; /* How many of its victims are. */
+    bool is_shrinking; /* Another issuer has doomed some of its pods, which are left out. */
+    int spare;         /* How many more pods it can lose and go on. */
+    int parts;         /* How many of its victims are not the whole. */
+    int taken;         /* How many of its victims are. */
 };
 
 struct victim {
@@ -65,6 +66,11 @@ int victim_compare(const void *first, const void *second);
  * evicted as it stands. `issuer` is the reminder of whoever asks. */
 void victims_of(struct engine *engine, struct life *life, struct warrant warrant, bool in_part,
                 const bool *issuer, struct list *victims);
+
+/* Adds what is left of a gang, and of its surplus, once it has shrunk for another issuer than this
+ * one; unless it is not about to. These victims cannot be sentenced. */
+void victims_once_shrunk(struct engine *engine, struct life *life, struct warrant warrant,
+                         const bool *issuer, struct list *victims);
 
 /* Removes what the victims hold from the ledger: for use under a mark. */
 void victims_remove(struct engine *engine, void *const *victims, size_t count);

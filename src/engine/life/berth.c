@@ -27,11 +27,11 @@ static int64_t end_of_grant(const struct engine *engine, const struct life *life
     return granted > LONG_AGO ? add_saturating(granted, engine->settings.ready_timeout) : 0;
 }
 
-static int64_t end_of_claim(const struct engine *engine, const struct life *life)
+int64_t berth_end_of_claim(const struct engine *engine, int64_t begun)
 {
     int64_t longest = multiply_saturating(engine->settings.preemption.max_grace, 2);
 
-    return add_saturating(add_saturating(life->record.claimed, longest), CLAIM_MARGIN);
+    return add_saturating(add_saturating(begun, longest), CLAIM_MARGIN);
 }
 
 bool berth_is_granted(const struct engine *engine, const struct life *life)
@@ -222,7 +222,7 @@ void berth_review(struct engine *engine, struct life *life)
         record->granted = record->granted ? record->granted : facts->outline.let_in;
     if (facts->closed && !facts->outline.set_count && life->state != GANG_STOPPING)
         berth_forget(engine, life);
-    if (record->claimed && engine->now >= end_of_claim(engine, life)) {
+    if (record->claimed && engine->now >= berth_end_of_claim(engine, record->claimed)) {
         life_set_back(life, "the pods that were evicted for it did not go");
         berth_revoke(engine, life, "the pods that were evicted for it did not go");
         life_back_off(engine, life);

@@ -35,6 +35,9 @@ struct berth {
     uint64_t ticket;      /* Orders its claim among those that this engine has made. */
 };
 
+/* Returns until when victims are waited for, if the wait has `begun` then. */
+int64_t berth_end_of_claim(const struct engine *engine, int64_t begun);
+
 /* Returns whether the gang was let in, and its time to come with its pods has not run out. */
 bool berth_is_granted(const struct engine *engine, const struct life *life);
 

@@ -51,7 +51,7 @@ void checkpoint_ask(struct engine *engine, struct life *life, const struct stop 
             .gang = life->gang,
             .pod = pod,
             .node = pod->node,
-            .time = is_doomed ? life->record.asked : life->pleaded,
+            .time = is_doomed ? life->record.asked : life->plea.time,
         };
 
         if (!pod_is_active(pod) || !pod->facts.evictable || pod->eviction_asked ||
@@ -69,31 +69,45 @@ void checkpoint_ask(struct engine *engine, struct life *life, const struct stop 
     }
 }
 
-static const char *ending_node(struct engine *engine, const struct gang *gang)
+static bool is_on_ending_node(const struct pod *pod)
 {
-    for (size_t i = 0; i < gang->pods.count; i++) {
-        const struct pod *pod = gang->pods.items[i];
-
-        if (pod_is_active(pod) && pod->facts.evictable && pod->node->facts.ending) {
-            return arena_printf(engine->scratch, "its node %s announces its end with the taint %s",
-                                pod->node->name, pod->node->facts.ending);
-        }
-    }
-    return NULL;
+    return pod_is_active(pod) && pod->facts.evictable && pod->node->facts.ending;
 }
 
 /* The grace comes out of the gang's own time, and is at most half of it. */
-static const char *ending_time(struct engine *engine, struct life *life)
+static bool time_is_nearly_up(struct engine *engine, struct life *life)
 {
     int64_t end = life->gang->ends_at;
     int64_t grace = min64(checkpoint_grace(engine, life), (end - life->record.started) / 2);
 
     if (!end || !life->record.started || grace <= 0)
-        return NULL;
-    if (engine->now >= end - grace)
-        return "its time is nearly up";
-    life_wake_by(engine, life, end - grace);
-    return NULL;
+        return false;
+    if (engine->now < end - grace)
+        life_wake_by(engine, life, end - grace);
+    return engine->now >= end - grace;
+}
+
+/* Brings the plea's causes up to date, and returns the one that is new, or NULL. */
+static const char *take_causes(struct engine *engine, struct life *life)
+{
+    struct plea *plea = &life->plea;
+    struct plea before = *plea;
+    const struct node *node = NULL;
+
+    plea->for_time = time_is_nearly_up(engine, life);
+    plea->ending_pods = 0;
+    for (size_t i = 0; i < life->gang->pods.count; i++) {
+        const struct pod *pod = life->gang->pods.items[i];
+
+        if (is_on_ending_node(pod) && plea->ending_pods++ == 0)
+            node = pod->node;
+    }
+    if (!node || plea->ending_pods <= before.ending_pods)
+        return plea->for_time && !before.for_time ? "its time is nearly up" : NULL;
+    if (before.ending_pods > 0)
+        return "another of its nodes announces its end";
+    return arena_printf(engine->scratch, "its node %s announces its end with the taint %s",
+                        node->name, node->facts.ending);
 }
 
 void checkpoint_review(struct engine *engine, struct life *life)
@@ -101,21 +115,21 @@ void checkpoint_review(struct engine *engine, struct life *life)
     if (life->state == GANG_STOPPING || engine->settings.paused)
         return;
 
-    const char *why = ending_node(engine, life->gang);
-    bool had_pleaded = life->pleaded;
+    struct plea *plea = &life->plea;
+    bool had_pleaded = plea->time;
+    const char *news = take_causes(engine, life);
 
-    why = why ? why : ending_time(engine, life);
-    if (!why) {
-        life->pleaded = 0;
-    } else if (!had_pleaded) {
-        life->pleaded = engine->now - engine->now % SECOND;
-        engine_act(engine,
-                   (struct action){
-                       .kind = ACTION_WARNED,
-                       .gang = life->gang,
-                       .message = arena_printf(engine->arena, "%s; it is asked to checkpoint", why),
-                   });
+    if (news) {
+        plea->time = engine->now - engine->now % SECOND;
+        engine_act(engine, (struct action){
+                               .kind = ACTION_WARNED,
+                               .gang = life->gang,
+                               .message = arena_printf(engine->arena,
+                                                       "%s; it is asked to checkpoint", news),
+                           });
+    } else if (!plea->for_time && plea->ending_pods == 0) {
+        plea->time = 0;
     }
-    if (why || had_pleaded)
+    if (plea->time || had_pleaded)
         checkpoint_ask(engine, life, NULL);
 }

@@ -47,6 +47,13 @@ struct shortfall {
     struct refusal refusal;
 };
 
+/* A request to checkpoint because the gang's end is near. Each new cause renews it. */
+struct plea {
+    int64_t time;    /* 0 while there is none. */
+    int ending_pods; /* How many are on nodes that announce their end. */
+    bool for_time;   /* Its time limit is near. */
+};
+
 struct life {
     char *key;
     struct gang *gang; /* NULL while the gang is away: released, and between two sets of pods. */
@@ -76,8 +83,9 @@ struct life {
     struct berth berth;
     enum admission_state admission;
     struct notice notice;
-    bool must_obey;  /* The reminder of a notice that its own review has given. */
-    int64_t pleaded; /* When it was asked to checkpoint because its end is near, or 0. */
+    bool must_obey; /* The reminder of a notice that its own review has given. */
+    struct plea plea;
+    int64_t evicted_at; /* When this engine last asked for the eviction of one of its pods. */
     int64_t whole_since;
     bool warned_of_end;
     struct expected_start expected; /* While the engine `is_forecast`, if it is in line. */

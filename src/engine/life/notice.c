@@ -67,6 +67,12 @@ bool notice_give(struct engine *engine, struct issuer issuer, const struct sente
     struct notice *notice = &life->notice;
 
     enlist(engine, life);
+    /* Only its surplus was asked, so the rest have had none of the grace. */
+    if (notice->deadline && !notice->is_whole && sentence->pods.count == 0) {
+        notice->deadline = 0;
+        life->record.asked = 0;
+    }
+    notice->is_sealed &= notice->issuer.reminder == issuer.reminder;
     notice->issuer = issuer;
     notice->is_whole = sentence->pods.count == 0;
     notice->is_renewed = true;
@@ -76,6 +82,9 @@ bool notice_give(struct engine *engine, struct issuer issuer, const struct sente
         ((struct pod *)sentence->pods.items[i])->doomed = true;
     if (!notice->deadline && checkpoint_grace(engine, life) > 0)
         begin_grace(engine, life, &sentence->stop);
+    notice->deadline =
+        min64(notice->deadline,
+              add_saturating(life->record.asked, engine->settings.preemption.max_grace));
     if (is_up(engine, life))
         return true;
     life_wake_by(engine, life, notice->deadline);
@@ -141,10 +150,20 @@ static void hand_over(struct engine *engine, const struct life *hunter, struct i
     }
 }
 
+static void seal(struct engine *engine, struct issuer issuer)
+{
+    for (size_t i = 0; i < engine->noticed.count; i++) {
+        struct notice *notice = &((struct life *)engine->noticed.items[i])->notice;
+
+        notice->is_sealed |= notice->issuer.reminder == issuer.reminder;
+    }
+}
+
 void notices_serve(struct engine *engine, struct issuer issuer, const struct sentence *sentences,
                    size_t count)
 {
     bool is_waiting = false;
+    bool has_reclaimed = false;
 
     for (size_t i = 0; i < engine->noticed.count; i++)
         ((struct life *)engine->noticed.items[i])->notice.is_renewed = false;
@@ -163,6 +182,7 @@ void notices_serve(struct engine *engine, struct issuer issuer, const struct sen
             is_waiting && issuer.hunter && !engine->snapshot && life->state != GANG_WAITING;
 
         if (life->notice.deadline ? is_up(engine, life) : !is_held_back) {
+            has_reclaimed |= sentences[i].stop.cause == CAUSE_RECLAIM;
             notice_carry_out(engine, &sentences[i]);
             if (issuer.hunter && life->state == GANG_STOPPING)
                 hand_over(engine, life, issuer);
@@ -170,6 +190,8 @@ void notices_serve(struct engine *engine, struct issuer issuer, const struct sen
             promise_check_holder(engine);
         }
     }
+    if (has_reclaimed)
+        seal(engine, issuer);
 }
 
 void notice_review(struct engine *engine, struct life *life)

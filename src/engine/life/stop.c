@@ -12,6 +12,7 @@
 static void evict(struct engine *engine, struct pod *pod, const struct stop *stop)
 {
     pod->eviction_asked = true;
+    pod->facts.gang->life->evicted_at = engine->now;
     engine_act(engine, (struct action){
                            .kind = ACTION_EVICT,
                            .gang = pod->facts.gang,
@@ -99,7 +100,7 @@ void stop_gang(struct engine *engine, struct life *life, struct stop stop)
     life->state = GANG_STOPPING;
     life->attempt.unannounced = false;
     life->record.owns_room = false;
-    life->pleaded = 0;
+    life->plea = (struct plea){0};
     life->record.queued = life->standing.queued;
     if (stop.is_metered) {
         life->record.evicted = engine->now;

@@ -121,6 +121,24 @@ static void test_a_victim_sets_off_no_cascade(void **state)
     assert_string_equal(fleet_after(fleet, MINUTE), "preempts middle, released low, evict low-0");
 }
 
+static void test_a_victim_leaves_movable_gangs_alone_while_it_rests(void **state)
+{
+    struct fleet *fleet = *state;
+
+    fleet_nodes(fleet, "8 8");
+    fleet_resident(fleet, "low", 0, 8, "n0");
+    fleet->now += HOUR;
+    movable(fleet_resident(fleet, "filler", 1, 8, "n1"));
+    fleet->now += HOUR;
+    fleet_urgent(fleet, "urgent", 1, 8, 9);
+    assert_string_equal(fleet_settle(fleet), "preempts urgent, released low, evict low-0");
+    fleet_reap(fleet, true);
+    assert_string_equal(fleet_settle(fleet), "started urgent");
+    assert_string_equal(fleet_after(fleet, 9 * MINUTE), "");
+    assert_string_equal(fleet_after(fleet, MINUTE),
+                        "preempts low, released filler, evict filler-0");
+}
+
 static void test_surplus_goes_first_and_never_below_the_minimum(void **state)
 {
     struct fleet *fleet = *state;
@@ -525,6 +543,7 @@ int main(void)
         STORY(test_a_higher_priority_takes_over_a_claim),
         STORY(test_a_victim_that_is_stuck_is_replaced_after_its_deadline),
         STORY(test_a_victim_sets_off_no_cascade),
+        STORY(test_a_victim_leaves_movable_gangs_alone_while_it_rests),
         STORY(test_surplus_goes_first_and_never_below_the_minimum),
         STORY(test_a_gang_with_segments_loses_its_last_whole_segment),
         STORY(test_a_preemptor_spares_the_pods_that_it_must_be_beside),
