@@ -82,8 +82,7 @@ class DevicesTest(CommandTest):
             small + claiming({"exactly": {"allocationMode": "All", **CLASS}}, 1))
         self.assertIn("it needs 4 nvidia.com/gpu", json.loads(done.stdout)["gangs"][0]["message"])
 
-    def test_a_gang_of_mixed_mig_profiles_fills_a_machine(self):
-        profiles = ["2g"] * 7 + ["3g"] * 4 + ["4g"] * 3 + ["1g"] * 18
+    def plan_mig_gang(self, profiles):
         pods = [{"apiVersion": "v1", "kind": "Pod",
                  "metadata": {"name": f"p-{i}", "labels": {"muster.dev/gang": "g"},
                               "annotations": {"muster.dev/min-members": str(len(profiles))}},
@@ -92,8 +91,17 @@ class DevicesTest(CommandTest):
                 for i, profile in enumerate(profiles)]
         done = self.muster("plan", "-f", "-", "-o", "json",
                            given=json.dumps([*mig_machine(), *pods]))
-        gang, = json.loads(done.stdout)["gangs"]
-        self.assertEqual([pod["devices"][0].split("-")[2] for pod in gang["pods"]], profiles)
+        return json.loads(done.stdout)["gangs"][0]
+
+    def test_a_gang_of_mixed_mig_profiles_fills_a_machine(self):
+        profiles = ["2g"] * 7 + ["3g"] * 4 + ["4g"] * 3 + ["1g"] * 18
+        pods = self.plan_mig_gang(profiles)["pods"]
+        self.assertEqual([pod["devices"][0].split("-")[2] for pod in pods], profiles)
+
+    def test_only_a_search_that_ends_says_that_a_gang_never_fits(self):
+        fits = ["3g"] * 8 + ["2g"] * 6 + ["1g"] * 20
+        self.assertEqual(self.plan_mig_gang(fits)["reason"], "SearchBudgetSpent")
+        self.assertEqual(self.plan_mig_gang(["4g"] * 9)["reason"], "NeverFits")
 
     def test_an_extended_resource_is_reported(self):
         done = self.plan_on_the_machine(

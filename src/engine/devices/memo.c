@@ -5,6 +5,7 @@
 
 #include "base/alloc.h"
 #include "base/buffer.h"
+#include "model/devices/index.h"
 
 /* With so many it starts afresh. Counters make keys long, and then it is the bytes that count. */
 enum {
@@ -13,7 +14,7 @@ enum {
 };
 
 struct remembered {
-    bool found;
+    enum verdict verdict;
     int count;
     struct pick items[];
 };
@@ -100,11 +101,11 @@ static void key_site(struct buffer *key, const struct site *site)
 
 static struct remembered *work_out(const struct site *site, struct picks *picks, site_solver *solve)
 {
-    bool found = solve(site, picks);
-    int count = found && picks ? picks->count : 0;
+    enum verdict verdict = solve(site, picks);
+    int count = verdict == VERDICT_FITS && picks ? picks->count : 0;
     struct remembered *answer = xcalloc(1, sizeof(*answer) + (size_t)count * sizeof(struct pick));
 
-    answer->found = found;
+    answer->verdict = verdict;
     answer->count = count;
     if (count > 0)
         memcpy(answer->items, picks->items, (size_t)count * sizeof(struct pick));
@@ -113,25 +114,27 @@ static struct remembered *work_out(const struct site *site, struct picks *picks,
 
 bool memo_solve(const struct site *site, struct picks *picks, site_solver *solve)
 {
+    struct map *answers = &site->index->answers;
     struct buffer key = {0};
 
     buffer_add_key(&key, picks != NULL);
     key_site(&key, site);
 
-    struct remembered *answer = map_get(site->answers, buffer_text(&key));
+    struct remembered *answer = map_get(answers, buffer_text(&key));
 
     if (!answer) {
-        size_t count = map_count(site->answers);
+        size_t count = map_count(answers);
 
         if (count == ANSWERS_MAX || count * key.length > KEY_BYTES_MAX)
-            map_clear(site->answers, free);
+            map_clear(answers, free);
         answer = work_out(site, picks, solve);
-        map_put(site->answers, buffer_text(&key), answer);
+        map_put(answers, buffer_text(&key), answer);
     }
     buffer_free(&key);
     if (picks) {
         picks->count = answer->count;
         memcpy(picks->items, answer->items, (size_t)answer->count * sizeof(struct pick));
     }
-    return answer->found;
+    site->index->doubts += answer->verdict == VERDICT_UNKNOWN;
+    return answer->verdict == VERDICT_FITS;
 }

@@ -4,8 +4,10 @@
 #pragma once
 
 #include "engine/devices/solver.h"
+#include "engine/search/search.h"
 
-typedef bool site_solver(const struct site *site, struct picks *picks);
+typedef enum verdict site_solver(const struct site *site, struct picks *picks);
 
-/* Returns what `solve` would, and sets `picks` as it would unless that is NULL. */
+/* Returns whether `solve` would find a solution, and sets `picks` as it would unless that is NULL.
+ * An answer that is not known counts among the cluster's `doubts`. */
 bool memo_solve(const struct site *site, struct picks *picks, site_solver *solve);

@@ -53,7 +53,7 @@ void site_open(struct site *site, const struct ledger *ledger, const struct node
         ledger == ledger->cluster->ledger ? node->inventory->strays : (struct device_set){0};
 
     site->inventory = node->inventory;
-    site->answers = &ledger->cluster->devices.answers;
+    site->index = &ledger->cluster->devices;
     site->gang = gang;
     site->nearness = nearness;
     site->leaving = site->near = (struct device_set){0};

@@ -3,6 +3,7 @@
 
 #include "model/devices/inventory.h"
 
+struct device_index;
 struct gang;
 struct hold;
 struct ledger;
@@ -26,8 +27,8 @@ enum company {
 
 struct site {
     struct inventory *inventory;
-    struct map *answers;     /* The cluster's; see memo.h. */
-    const struct gang *gang; /* The one that asks; NULL for one that holds nothing. */
+    struct device_index *index; /* The cluster's; see memo.h. */
+    const struct gang *gang;    /* The one that asks; NULL for one that holds nothing. */
     struct nearness nearness;
     struct device_set taken;
     struct device_set leaving; /* Taken, but sure to be free when the bookings begin. */

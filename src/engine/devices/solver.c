@@ -198,7 +198,7 @@ static void choose_options(struct solver *solver, int index)
     }
 }
 
-static bool solve(const struct site *site, struct picks *picks)
+static enum verdict solve(const struct site *site, struct picks *picks)
 {
     struct solver solver; /* Too large to be zeroed on every call. */
 
@@ -207,7 +207,9 @@ static bool solve(const struct site *site, struct picks *picks)
     solver.found = false;
     if (draw_open(&solver.draw, site))
         choose_options(&solver, 0);
-    return solver.found;
+    if (solver.found)
+        return VERDICT_FITS;
+    return solver.steps_left < 0 ? VERDICT_UNKNOWN : VERDICT_NO;
 }
 
 bool solver_fits(const struct site *site)

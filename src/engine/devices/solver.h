@@ -24,7 +24,8 @@ struct picks {
     struct pick items[DEVICES_MAX]; /* Those of one request are together. */
 };
 
-/* Returns whether a solution is found. */
+/* Returns whether a solution is found. If the steps run out before one is, the cluster's `doubts`
+ * rise, so that a search which then fails does not say No. */
 bool solver_fits(const struct site *site);
 
 /* As solver_fits(), and finds the solution that is best for the site's own tasks. */

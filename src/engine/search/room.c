@@ -19,7 +19,8 @@ struct cached_room {
     struct room *room;
     const struct shape *shape;
     struct asker asker;
-    uint64_t seen; /* The ledger's `touched` clock when it last caught up. */
+    bool *is_doubtful; /* By position. */
+    uint64_t seen;     /* The ledger's `touched` clock when it last caught up. */
 };
 
 struct room *room_create(struct arena *arena, const struct topology *topology)
@@ -127,9 +128,12 @@ static void refresh(const struct cached_room *cached, const struct ledger *ledge
                     const char *main_resource)
 {
     const struct node *node = cached->room->topology->nodes[position];
-
+    uint64_t doubts = ledger->cluster->devices.doubts;
     struct offer offer = {.slots = fit_slots(ledger, cached->shape, node, cached->asker)};
+    bool is_doubtful = ledger->cluster->devices.doubts != doubts;
 
+    cached->room->doubtful += is_doubtful - cached->is_doubtful[position];
+    cached->is_doubtful[position] = is_doubtful;
     if (cached->asker.most)
         offer.slots = (int)min64(offer.slots, cached->asker.most);
     if (offer.slots) {
@@ -152,6 +156,7 @@ static struct cached_room *build(struct ledger *ledger, const struct shape *shap
         .room = room_create(arena, topology),
         .shape = shape,
         .asker = asker,
+        .is_doubtful = arena_alloc(arena, topology->node_count, sizeof(bool)),
         .seen = ledger->touched.clock,
     };
     cached->asker.gang = NULL;

@@ -31,6 +31,7 @@ struct room {
     int bucket_sizes[ROOM_BUCKETS];
     int most_slots; /* No node has ever offered more. */
     int64_t most_appeal;
+    int doubtful; /* In a cached room: the nodes whose devices may serve more than they offer. */
 };
 
 /* The rooms of the shapes that were last asked for. A zeroed cache is empty. */

@@ -279,6 +279,8 @@ static void describe_failure(const struct problem *problem, struct answer *answe
 static struct outcome search_once(struct searcher *searcher, const struct request *request,
                                   struct arena *arena)
 {
+    const struct device_index *devices = &searcher->ledger->cluster->devices;
+    uint64_t doubts = devices->doubts;
     struct problem problem;
 
     follow_topology(searcher);
@@ -286,6 +288,8 @@ static struct outcome search_once(struct searcher *searcher, const struct reques
 
     struct answer answer = {.verdict = solve(&problem)};
 
+    if (answer.verdict == VERDICT_NO && (devices->doubts != doubts || problem.room->doubtful))
+        answer.verdict = VERDICT_UNKNOWN;
     if (answer.verdict == VERDICT_FITS)
         describe_placement(&problem, &answer, arena);
     else
