@@ -175,8 +175,7 @@ static const char *unsupported_field(struct fields *fields, const struct json *b
     return json_first(field_array(fields, body, "bindingConditions")) ? "bindingConditions" : NULL;
 }
 
-/* Returns false for a device that is left out. */
-static bool read_device(const struct reader *reader, const struct json *object,
+static void read_device(const struct reader *reader, const struct json *object,
                         struct device *device)
 {
     struct fields *fields = reader->fields;
@@ -192,11 +191,11 @@ static bool read_device(const struct reader *reader, const struct json *object,
             arena_printf(reader->slice->record.arena,
                          "the device %s of the pool %s is left out: Muster does not support %s",
                          name, reader->slice->pool, unsupported);
-        return false;
     }
     *device = (struct device){
         .id = reading_intern(reader->reading,
                              arena_printf(fields->scratch, "%s/%s", reader->slice->pool, name)),
+        .is_omitted = unsupported != NULL,
         .driver = reader->driver,
         .pool = reader->pool,
         .name = reading_intern(reader->reading, name),
@@ -209,7 +208,6 @@ static bool read_device(const struct reader *reader, const struct json *object,
     device->root = text_of(reader, device, ATTRIBUTE_ROOT);
     read_taints(reader, field_objects(fields, body, "taints"), device);
     classify(reader, device);
-    return true;
 }
 
 static void read_devices(const struct reader *reader, const struct json *array)
@@ -225,7 +223,7 @@ static void read_devices(const struct reader *reader, const struct json *array)
 
     slice->devices = devices;
     for (const struct json *one = json_first(array); one; one = json_next(one))
-        slice->device_count += read_device(reader, one, &devices[slice->device_count]);
+        read_device(reader, one, &devices[slice->device_count++]);
 }
 
 /* No object has a name with a slash, so these ties serve as indexes. */

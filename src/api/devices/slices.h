@@ -15,7 +15,7 @@ struct slice_record {
     const struct device *devices;
     size_t device_count;
     struct amounts counters;
-    const char *omission; /* Why one of its devices is not among `devices`, or NULL. */
+    const char *omission; /* Why one of its devices is omitted, or NULL. */
 };
 
 /* Returns the ties of the slices of a pool, or of a node. Some may be of retired records. */

@@ -13,7 +13,9 @@ struct stocktaking {
     struct store *store;
     struct list devices;
     struct list counters;
+    struct list omitted;
     const char *problem;
+    bool lacks_pool;
 };
 
 static int compare_slices(const void *first, const void *second)
@@ -102,8 +104,6 @@ static const char *add_devices(struct stocktaking *taking, const struct slice_re
 {
     struct arena *arena = taking->store->scratch;
 
-    if (taking->devices.count + slice->device_count > DEVICES_MAX)
-        return arena_printf(arena, "the node would have more than %d devices", DEVICES_MAX);
     for (const struct device *one = slice->devices; one < slice->devices + slice->device_count;
          one++) {
         for (size_t i = 0; i < one->consumes.count; i++) {
@@ -111,8 +111,10 @@ static const char *add_devices(struct stocktaking *taking, const struct slice_re
                 return arena_printf(arena, "its device %s consumes a counter that it lacks",
                                     one->name);
         }
-        list_add(&taking->devices, (void *)one);
+        list_add(one->is_omitted ? &taking->omitted : &taking->devices, (void *)one);
     }
+    if (taking->devices.count > DEVICES_MAX)
+        return arena_printf(arena, "the node would have more than %d devices", DEVICES_MAX);
     if (!taking->problem)
         taking->problem = slice->omission;
     return NULL;
@@ -154,6 +156,7 @@ static void add_pool(struct stocktaking *taking, const char *pool, const char *n
     if (fault) {
         taking->devices.count = devices_before;
         taking->counters.count = counters_before;
+        taking->lacks_pool = true;
         taking->problem = arena_printf(arena, "the pool %s is left out: %s", pool, fault);
     }
     list_free(&slices);
@@ -168,6 +171,8 @@ static void put_stock(struct stocktaking *taking, const char *node)
         .count = (int)taking->devices.count,
         .counters = {counters, taking->counters.count},
         .problem = taking->problem,
+        .lacks_pool = taking->lacks_pool,
+        .omitted = taking->omitted,
     };
 
     for (size_t i = 0; i < taking->counters.count; i++)
@@ -194,6 +199,7 @@ static void restock(struct store *store, const char *node)
         record_touch(store, record);
     list_free(&taking.devices);
     list_free(&taking.counters);
+    list_free(&taking.omitted);
     list_free(&slices);
 }
 

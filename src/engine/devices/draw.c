@@ -165,8 +165,6 @@ bool draw_set_option(struct draw *draw, int index, int option)
 
     wanted->candidates = inventory_sift(site->inventory, chosen->sieve);
     wanted->count = chosen->sieve->takes_all ? set_count(&wanted->candidates) : chosen->count;
-    if (chosen->sieve->takes_all && site->inventory->stock.problem)
-        return false; /* Which are all is not known. */
     if (site->tasks[wanted->task].is_later)
         set_subtract(&taken, &site->leaving);
     set_subtract(&wanted->candidates, &taken);

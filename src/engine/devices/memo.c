@@ -90,7 +90,6 @@ static void key_task(struct buffer *key, const struct site *site, int index)
 static void key_site(struct buffer *key, const struct site *site)
 {
     buffer_add(key, site->inventory->layout);
-    buffer_add_key(key, site->inventory->stock.problem != NULL);
     buffer_add_key(key, site->is_crowded);
     key_set(key, site, site->taken);
     key_set(key, site, site->leaving);

@@ -75,13 +75,9 @@ const struct device_sieve *device_sieve_intern(struct cluster *cluster, struct a
     return sieve;
 }
 
-int device_sieve_test(const struct device_sieve *sieve, const struct device *device,
-                      struct error *err)
+int device_sieve_selects(const struct device_sieve *sieve, const struct device *device,
+                         struct error *err)
 {
-    for (size_t i = 0; i < device->taint_count; i++) {
-        if (!taint_is_tolerated(&device->taints[i], sieve->tolerant))
-            return 0;
-    }
     for (size_t i = 0; i < sieve->selector_count; i++) {
         int answer = cel_selects(sieve->programs[i], device, err);
 
@@ -89,6 +85,16 @@ int device_sieve_test(const struct device_sieve *sieve, const struct device *dev
             return answer < 0 ? blame(sieve->selectors[i], "fails", err) : 0;
     }
     return 1;
+}
+
+int device_sieve_test(const struct device_sieve *sieve, const struct device *device,
+                      struct error *err)
+{
+    for (size_t i = 0; i < device->taint_count; i++) {
+        if (!taint_is_tolerated(&device->taints[i], sieve->tolerant))
+            return 0;
+    }
+    return device_sieve_selects(sieve, device, err);
 }
 
 static void key_request(struct buffer *key, const struct device_request *request)

@@ -17,7 +17,6 @@ struct error;
 #define CLAIM_DEVICES_MAX 32
 #define CLAIM_CONSTRAINTS_MAX 32
 #define CLAIM_OPTIONS_MAX 8
-#define CLAIM_USERS_MAX 256
 
 /* Which devices will do. */
 struct device_sieve {
@@ -86,8 +85,12 @@ struct device_claims {
 const struct device_sieve *device_sieve_intern(struct cluster *cluster, struct arena *owner,
                                                const struct device_sieve *draft, struct error *err);
 
-/* Returns 1 if the device passes the selectors and its taints are tolerated, 0 if not, and -1, with
- * an error that quotes the selector, if one has no answer. */
+/* Returns 1 if the device passes the selectors, 0 if not, and -1, with an error that quotes the
+ * selector, if one has no answer. */
+int device_sieve_selects(const struct device_sieve *sieve, const struct device *device,
+                         struct error *err);
+
+/* As device_sieve_selects(), but returns 0 for a device with a taint that is not tolerated. */
 int device_sieve_test(const struct device_sieve *sieve, const struct device *device,
                       struct error *err);
 

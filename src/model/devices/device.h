@@ -31,6 +31,7 @@ struct device {
     const char *name;
     const char
         *resource;    /* What it counts as if it is an accelerator, "nvidia.com/gpu"; or NULL. */
+    bool is_omitted;  /* It needs what Muster does not support, and so is never offered. */
     bool is_variant;  /* It is a part or another face of a GPU, as a MIG device is. */
     const char *uuid; /* May be NULL. */
     const char *root; /* Its PCIe root; may be NULL. */

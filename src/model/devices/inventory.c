@@ -67,20 +67,44 @@ int cluster_allocations(const struct cluster *cluster, const char *id)
     return home ? home->claims : 0;
 }
 
-static struct device_set sift(const struct inventory *inventory, const struct device_sieve *sieve,
-                              const char *resource)
+static bool is_of_its_kind(const struct device_sieve *sieve, const struct device *device)
+{
+    return !sieve->resource || device->resource == sieve->resource;
+}
+
+static bool is_wanted(const struct device_sieve *sieve, const struct device *device)
+{
+    struct error err;
+
+    return is_of_its_kind(sieve, device) && device_sieve_selects(sieve, device, &err) > 0;
+}
+
+/* Returns whether the sieve may select devices of the node besides those that have passed it. */
+static bool misses_some(const struct device_stock *stock, const struct device_sieve *sieve,
+                        const struct device_set *passed)
+{
+    for (int i = 0; i < stock->count; i++) {
+        if (!set_has(passed, i) && is_wanted(sieve, stock->devices[i]))
+            return true;
+    }
+    for (size_t i = 0; i < stock->omitted.count; i++) {
+        if (is_wanted(sieve, stock->omitted.items[i]))
+            return true;
+    }
+    return stock->lacks_pool;
+}
+
+static struct device_set sift(const struct device_stock *stock, const struct device_sieve *sieve)
 {
     struct device_set passed = {0};
     struct error err;
 
-    for (int i = 0; i < inventory->stock.count; i++) {
-        const struct device *device = inventory->stock.devices[i];
-
-        if ((!resource || device->resource == resource) &&
-            device_sieve_test(sieve, device, &err) > 0)
+    for (int i = 0; i < stock->count; i++) {
+        if (is_of_its_kind(sieve, stock->devices[i]) &&
+            device_sieve_test(sieve, stock->devices[i], &err) > 0)
             set_add(&passed, i);
     }
-    return passed;
+    return sieve->takes_all && misses_some(stock, sieve, &passed) ? (struct device_set){0} : passed;
 }
 
 struct device_set inventory_sift(struct inventory *inventory, const struct device_sieve *sieve)
@@ -94,8 +118,7 @@ struct device_set inventory_sift(struct inventory *inventory, const struct devic
 
     inventory->cache = array_grow(inventory->cache, &inventory->cache_capacity, slot + 1,
                                   sizeof(*inventory->cache));
-    inventory->cache[slot] =
-        (struct sifted){sieve->serial, sift(inventory, sieve, sieve->resource)};
+    inventory->cache[slot] = (struct sifted){sieve->serial, sift(&inventory->stock, sieve)};
     return inventory->cache[slot].passed;
 }
 
@@ -273,6 +296,10 @@ static void create_inventory(struct cluster *cluster, struct node *node,
     inventory->stock.devices = arena_copy(arena, stock->devices, stock->count, sizeof(void *));
     inventory->stock.counters.items =
         arena_copy(arena, stock->counters.items, stock->counters.count, sizeof(struct amount));
+    inventory->stock.omitted = (struct list){
+        .items = arena_copy(arena, stock->omitted.items, stock->omitted.count, sizeof(void *)),
+        .count = stock->omitted.count,
+    };
     inventory->stock.problem = arena_strdup(arena, stock->problem);
     inventory->ids = arena_alloc(arena, stock->count, sizeof(*inventory->ids));
     inventory->shelved = arena_alloc(arena, stock->count, sizeof(*inventory->shelved));

@@ -4,6 +4,7 @@
  * hold frees the device. A stray is one that is allocated while no bound pod has it. */
 #pragma once
 
+#include "base/list.h"
 #include "model/devices/claim.h"
 #include "model/devices/device.h"
 #include "model/devices/device_set.h"
@@ -20,6 +21,8 @@ struct device_stock {
     int count;
     struct amounts counters; /* In any order. It has each that a device consumes. */
     const char *problem;     /* Why some devices are left out, or NULL. */
+    bool lacks_pool;         /* A whole pool is left out, so its devices are not known. */
+    struct list omitted;     /* The `struct device`s that are left out of other pools. */
 };
 
 /* What the inventory knows of one device. */
@@ -60,7 +63,8 @@ void inventory_link(struct node *node);
 /* Has a new sieve learn what passes it. */
 void inventories_meet(struct cluster *cluster, struct device_sieve *sieve);
 
-/* Returns the devices that pass a sieve. One on which a selector fails does not. */
+/* Returns the devices that pass a sieve. One on which a selector fails does not. For a sieve that
+ * takes all, none does if one that it selects is tainted or left out, or may be. */
 struct device_set inventory_sift(struct inventory *inventory, const struct device_sieve *sieve);
 
 /* Returns the index of the device with the interned `id`, or -1. */

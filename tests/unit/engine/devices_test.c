@@ -434,6 +434,44 @@ static void test_slices(void **state)
     check_rows(rows, ARRAY_LEN(rows));
 }
 
+#define ALL_GPUS ONE("gpu", "allocationMode: All")
+#define BESIDE_A_GPU(count, device)                                                                \
+    SLICE("a", POOL(1, count) "devices: [" DEVICE("well", "gpu", "") device "]")
+
+static void test_all_is_never_a_part(void **state)
+{
+    static const struct row rows[] = {
+        {"one is tainted",
+         {{.roots = ""}},
+         {.pods = 1, ALL_GPUS},
+         BESIDE_A_GPU(1, DEVICE("ill", "gpu", "taints: [{key: k, effect: NoSchedule}]")),
+         "NeverFits"},
+        {"its taint is tolerated",
+         {{.roots = ""}},
+         {.pods = 1, ONE("gpu", "allocationMode: All, tolerations: [{key: k, operator: Exists}]")},
+         BESIDE_A_GPU(1, DEVICE("ill", "gpu", "taints: [{key: k, effect: NoSchedule}]")),
+         "n0 well ill in"},
+        {"one is left out",
+         {{.roots = ""}},
+         {.pods = 1, ALL_GPUS},
+         BESIDE_A_GPU(1, DEVICE("odd", "gpu", "allowMultipleAllocations: true")),
+         "the device odd of the pool gpu.nvidia.com/p is left out"},
+        {"one that it does not select is left out",
+         {{.roots = ""}},
+         {.pods = 1, ALL_GPUS},
+         BESIDE_A_GPU(1, DEVICE("odd", "other", "allowMultipleAllocations: true")),
+         "n0 well in"},
+        {"another pool is incomplete",
+         {{.roots = "11"}},
+         {.pods = 1, ALL_GPUS},
+         BESIDE_A_GPU(2, ""),
+         "the pool gpu.nvidia.com/p is left out"},
+    };
+
+    (void)state;
+    check_rows(rows, ARRAY_LEN(rows));
+}
+
 static void test_bad_claims(void **state)
 {
     static const struct row rows[] = {
@@ -627,6 +665,7 @@ int main(void)
         cmocka_unit_test(test_the_device_plugin),
         cmocka_unit_test(test_shared_and_allocated_claims),
         cmocka_unit_test(test_slices),
+        cmocka_unit_test(test_all_is_never_a_part),
         cmocka_unit_test(test_bad_claims),
         cmocka_unit_test(test_devices_are_holds),
         cmocka_unit_test(test_an_outline_has_its_templates_gpus),
