@@ -29,6 +29,7 @@ static void read_results(const struct reading *reading, const struct json *array
 
         if (field_bool(fields, one, "adminAccess"))
             continue;
+        pool_tie_claim(reading, arena_printf(fields->scratch, "%s/%s", driver, pool));
         ids[count] =
             reading_intern(reading, arena_printf(fields->scratch, "%s/%s/%s", driver, pool, name));
         options[count++] = reading_intern(reading, field_text(fields, one, "request"));

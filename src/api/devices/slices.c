@@ -242,6 +242,16 @@ const struct tie *slices_of_node(const struct store *store, const char *node)
     return tie_first(store, KIND_SLICE, NULL, tie_name(store->scratch, "node", node));
 }
 
+void pool_tie_claim(const struct reading *reading, const char *pool)
+{
+    tie_add(reading, KIND_SLICE, tie_name(reading->fields->scratch, "claims", pool));
+}
+
+const struct tie *claims_of_pool(const struct store *store, const char *pool)
+{
+    return tie_first(store, KIND_SLICE, NULL, tie_name(store->scratch, "claims", pool));
+}
+
 static bool read_slice(const struct reading *reading)
 {
     struct fields *fields = reading->fields;

@@ -22,7 +22,14 @@ struct slice_record {
 const struct tie *slices_of_pool(const struct store *store, const char *pool);
 const struct tie *slices_of_node(const struct store *store, const char *node);
 
-/* Gives each node whose slices have changed a new inventory, and has its record derived again. */
+/* Ties the claim that is being read to a pool, "DRIVER/POOL", of which it has a device. */
+void pool_tie_claim(const struct reading *reading, const char *pool);
+
+/* Returns the ties of those claims. */
+const struct tie *claims_of_pool(const struct store *store, const char *pool);
+
+/* Gives each node whose slices have changed a new inventory, and has its record and the claims on
+ * those pools derived again. */
 void stocks_publish(struct store *store);
 
 /* Sets a node's `allocatable` to `own` and the accelerators of its inventory, and `claimable`. */

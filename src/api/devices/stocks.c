@@ -223,6 +223,8 @@ static void list_nodes(struct store *store, const struct list *records, struct m
             continue;
         for (const struct tie *tie = slices_of_pool(store, slice->pool); tie; tie = tie->next)
             map_put(nodes, ((const struct slice_record *)tie->record)->node, store);
+        for (const struct tie *tie = claims_of_pool(store, slice->pool); tie; tie = tie->next)
+            record_touch(store, tie->record);
     }
     map_clear(&pools, NULL);
 }

@@ -11,6 +11,7 @@
 #include "base/json.h"
 #include "base/number.h"
 #include "model/cluster.h"
+#include "model/devices/inventory.h"
 
 enum {
     USES_MAX = 64
@@ -18,6 +19,7 @@ enum {
 
 /* What claims add to a shape. */
 struct addition {
+    const struct store *store;
     struct parts passing;
     const struct device_spec *specs[USES_MAX];
     size_t spec_count;
@@ -103,6 +105,12 @@ void device_templates_read(const struct parts *parts, const struct reading *read
     }
 }
 
+static struct addition addition_open(const struct store *store)
+{
+    return (struct addition){.store = store,
+                             .passing = {.strings = store->strings, .arena = store->scratch}};
+}
+
 static void add_to(struct addition *addition, struct amounts *sum, struct amount amount)
 {
     if (amount.resource && amount.value > 0)
@@ -145,28 +153,29 @@ static void charge_unallocated(struct addition *addition, const struct device_re
     }
 }
 
-static int64_t count_allocated(const struct device_claim_record *claim, const char *option)
+static const char *resource_of_option(const struct device_spec *spec, const char *name)
 {
-    int64_t count = 0;
-
-    for (size_t i = 0; i < claim->devices.count; i++)
-        count += claim->options[i] == option;
-    return count;
+    for (int i = 0; spec && i < spec->request_count; i++) {
+        for (int j = 0; j < spec->requests[i].option_count; j++) {
+            if (spec->requests[i].options[j].name == name)
+                return spec->requests[i].options[j].sieve->resource;
+        }
+    }
+    return NULL;
 }
 
 static void charge(struct addition *addition, const struct device_claim_record *claim)
 {
-    for (int i = 0; i < claim->spec->request_count; i++) {
-        const struct device_request *request = &claim->spec->requests[i];
+    for (int i = 0; !claim->allocated && claim->spec && i < claim->spec->request_count; i++)
+        charge_unallocated(addition, &claim->spec->requests[i]);
+    for (size_t i = 0; i < claim->devices.count; i++) {
+        const struct device *device =
+            cluster_find_device(addition->store->cluster, claim->devices.items[i]);
+        /* A device is in no slice while its driver restarts. */
+        const char *resource =
+            device ? device->resource : resource_of_option(claim->spec, claim->options[i]);
 
-        if (!claim->allocated)
-            charge_unallocated(addition, request);
-        for (int j = 0; j < request->option_count; j++) {
-            int64_t count = count_allocated(claim, request->options[j].name);
-
-            add_to(addition, &addition->gpus,
-                   (struct amount){request->options[j].sieve->resource, count});
-        }
+        add_to(addition, &addition->gpus, (struct amount){resource, 1});
     }
 }
 
@@ -256,7 +265,7 @@ static struct device_claim take_claim(struct addition *addition, const struct po
 
     if (claim->spec && !taken.shared && (pod->node || !claim->allocated))
         add_spec(addition, claim->spec);
-    if (claim->spec && pays(claim, pod))
+    if (pays(claim, pod))
         charge(addition, claim);
     return taken;
 }
@@ -282,7 +291,7 @@ struct obstacle device_uses_derive(struct store *store, struct arena *arena, str
     const struct device_uses *uses = &pod->spec.devices;
     const struct record *record = &pod->record;
     struct device_claim *items = arena_alloc(arena, uses->count, sizeof(*items));
-    struct addition addition = {.passing = {.strings = store->strings, .arena = store->scratch}};
+    struct addition addition = addition_open(store);
     struct obstacle obstacle = {0};
 
     pod->claims = (struct device_claims){items, uses->count};
@@ -318,7 +327,7 @@ struct obstacle device_uses_derive(struct store *store, struct arena *arena, str
 static const struct shape *apply_templates(struct store *store, struct arena *arena,
                                            const char *namespace, const struct shape *shape)
 {
-    struct addition addition = {.passing = {.strings = store->strings, .arena = store->scratch}};
+    struct addition addition = addition_open(store);
 
     for (size_t i = 0; i < shape->template_count; i++)
         take_template(&addition,

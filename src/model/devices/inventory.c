@@ -67,6 +67,13 @@ int cluster_allocations(const struct cluster *cluster, const char *id)
     return home ? home->claims : 0;
 }
 
+const struct device *cluster_find_device(const struct cluster *cluster, const char *id)
+{
+    const struct home *home = map_get(&cluster->devices.homes, id);
+
+    return home && home->node ? home->node->inventory->stock.devices[home->index] : NULL;
+}
+
 static bool is_of_its_kind(const struct device_sieve *sieve, const struct device *device)
 {
     return !sieve->resource || device->resource == sieve->resource;

@@ -57,6 +57,9 @@ void cluster_count_allocation(struct cluster *cluster, const char *id, bool is_s
 /* Returns how many claims are allocated a device, which should be at most one. */
 int cluster_allocations(const struct cluster *cluster, const char *id);
 
+/* Returns the device with this id, or NULL if no node offers it. */
+const struct device *cluster_find_device(const struct cluster *cluster, const char *id);
+
 /* Reads the node's NVLink groups again, if it has an inventory. The cluster calls this. */
 void inventory_link(struct node *node);
 

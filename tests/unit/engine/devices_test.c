@@ -546,6 +546,27 @@ static void test_devices_are_holds(void **state)
     check_rows(rows, ARRAY_LEN(rows));
 }
 
+static void test_a_claim_is_charged_the_devices_that_it_has(void **state)
+{
+    static const struct row rows[] = {
+        {"with a selector that cannot be read",
+         {{.roots = "11"}},
+         {.pods = 1, GPUS(1)},
+         QUEUE_OF(1) CLAIM("c", ONE("gpu", SELECT("int(1) == 1")), HAS("n0", "gpu-0", ""))
+             USER("name: z", "c", "nodeName: n0, "),
+         "QuotaExceeded"},
+        {"a MIG device, by a class that has whole GPUs too",
+         {{.roots = ""}},
+         {.pods = 1, GPUS(1)},
+         DEVICE_CLASS("any", "true") CLAIM("c", ONE("any", ""), HAS("p", "part", ""))
+             USER("name: z", "c", "nodeName: n0, ") BESIDE_A_GPU(1, DEVICE("part", "mig", "")),
+         "n0 well in"},
+    };
+
+    (void)state;
+    check_rows(rows, ARRAY_LEN(rows));
+}
+
 static void test_an_outline_has_its_templates_gpus(void **state)
 {
     struct stock stock = stock_open(STORE_LIVE);
@@ -586,7 +607,7 @@ static void test_the_order_of_events_does_not_matter(void **state)
         {KIND_SLICE, "b",
          SLICE("b", POOL(1, 2) "devices: [" DEVICE("y", "gpu", "") DEVICE("z", "gpu", "") "]")},
         {KIND_DEVICE_CLAIM, "stray", CLAIM("stray", GPUS(1), HAS("p", "x", ""))},
-        {KIND_DEVICE_CLAIM, "busy", CLAIM("busy", GPUS(1), HAS("p", "y", ""))},
+        {KIND_DEVICE_CLAIM, "busy", CLAIM("busy", ONE("gone", ""), HAS("p", "y", ""))},
         {KIND_POD, "busy", USER("name: busy", "busy", "nodeName: n0, ")},
         {KIND_DEVICE_CLAIM, "c", CLAIM("c", GPUS(1), "")},
         {KIND_POD, "a", USER(MEMBER("a"), "c", "")},
@@ -668,6 +689,7 @@ int main(void)
         cmocka_unit_test(test_all_is_never_a_part),
         cmocka_unit_test(test_bad_claims),
         cmocka_unit_test(test_devices_are_holds),
+        cmocka_unit_test(test_a_claim_is_charged_the_devices_that_it_has),
         cmocka_unit_test(test_an_outline_has_its_templates_gpus),
         cmocka_unit_test(test_the_order_of_events_does_not_matter),
         cmocka_unit_test(test_a_claim_outlives_its_pod),
