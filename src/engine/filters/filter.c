@@ -5,8 +5,9 @@
 #include "engine/search/problem.h"
 
 static const struct filter_type *const types[] = {
-    &confine_filter, &together_filter, &anti_affinity_filter, &affinity_filter,
-    &spread_filter,  &volume_filter,   &shared_claim_filter,  &preference_filter,
+    &confine_filter,      &together_filter,        &anti_affinity_filter,
+    &affinity_filter,     &spread_filter,          &volume_filter,
+    &shared_claim_filter, &allocated_claim_filter, &preference_filter,
 };
 
 _Static_assert(ARRAY_LEN(types) <= FILTER_TYPES_MAX, "a problem has room for every filter");

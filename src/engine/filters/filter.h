@@ -56,6 +56,7 @@ struct filter_type {
 };
 
 extern const struct filter_type affinity_filter;
+extern const struct filter_type allocated_claim_filter;
 extern const struct filter_type anti_affinity_filter;
 extern const struct filter_type confine_filter;
 extern const struct filter_type preference_filter;

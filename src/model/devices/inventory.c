@@ -74,6 +74,13 @@ const struct device *cluster_find_device(const struct cluster *cluster, const ch
     return home && home->node ? home->node->inventory->stock.devices[home->index] : NULL;
 }
 
+const struct node *cluster_find_device_node(const struct cluster *cluster, const char *id)
+{
+    const struct home *home = map_get(&cluster->devices.homes, id);
+
+    return home ? home->node : NULL;
+}
+
 static bool is_of_its_kind(const struct device_sieve *sieve, const struct device *device)
 {
     return !sieve->resource || device->resource == sieve->resource;

@@ -60,6 +60,9 @@ int cluster_allocations(const struct cluster *cluster, const char *id);
 /* Returns the device with this id, or NULL if no node offers it. */
 const struct device *cluster_find_device(const struct cluster *cluster, const char *id);
 
+/* Returns the node that offers it, or NULL. */
+const struct node *cluster_find_device_node(const struct cluster *cluster, const char *id);
+
 /* Reads the node's NVLink groups again, if it has an inventory. The cluster calls this. */
 void inventory_link(struct node *node);
 

@@ -51,6 +51,11 @@
 #define MEMBER(name)                                                                               \
     "name: " name ", labels: {muster.dev/gang: job}, annotations: {muster.dev/min-members: '2'}"
 
+#define NEAR(name)                                                                                 \
+    "name: " name                                                                                  \
+    ", labels: {muster.dev/gang: job}, annotations: {muster.dev/min-members: '2', " REQUIRED(      \
+        "nvlink") "}"
+
 #define RUNNER(name, device, metadata, more)                                                       \
     CLAIM(name, GPUS(1), HAS("n0", device, ""))                                                    \
     USER("name: " name ", " metadata, name, "nodeName: n0, " more)
@@ -372,6 +377,22 @@ static void test_shared_and_allocated_claims(void **state)
          "metadata: {name: job}, spec: {parallelism: 2, template: {spec: {" OURS
          ", resourceClaims: [{name: c, resourceClaimName: c}]}}}}",
          .want = "n0 gpu-0, n0 gpu-0 in"},
+        {"allocated in two groups, where one is required",
+         {{.roots = "11", .groups = "ab"}},
+         .others =
+             CLAIM("c", GPUS(1), HAS("n0", "gpu-0", "")) CLAIM("d", GPUS(1), HAS("n0", "gpu-1", ""))
+                 USER(NEAR("a"), "c", "") USER(NEAR("b"), "d", ""),
+         .want = "NeverFits"},
+        {"allocated in a group that is too small for the rest",
+         {{.roots = "111", .groups = "abb"}},
+         .others = CLAIM("c", GPUS(1), HAS("n0", "gpu-0", "")) CLAIM("d", GPUS(1), "")
+             USER(NEAR("a"), "c", "") USER(NEAR("b"), "d", ""),
+         .want = "the devices that are allocated to it already, all in one NVLink group"},
+        {"allocated in a group that has room for the rest",
+         {{.roots = "111", .groups = "abb"}},
+         .others = CLAIM("c", GPUS(1), HAS("n0", "gpu-1", "")) CLAIM("d", GPUS(1), "")
+             USER(NEAR("a"), "c", "") USER(NEAR("b"), "d", ""),
+         .want = "n0 gpu-1, n0 gpu-2 in nvlink"},
         {"missing",
          {{.roots = "1"}},
          .others = USER("name: job", "c", ""),
