@@ -228,9 +228,14 @@ static struct cel *parse_matches(struct parser *parser, struct cel *receiver)
 
 static struct cel *parse_method(struct parser *parser, struct cel *receiver, const char *name)
 {
+    /* Their first argument would be reported as a name that is not known. */
+    static const char *const other_macros[] = {"exists_one", "existsOne", "filter", "map", NULL};
+
     if (strcmp(name, "all") == 0 || strcmp(name, "exists") == 0)
         return parse_scope(parser, *name == 'a' ? OP_ALL : OP_EXISTS, expect_name(parser),
                            receiver);
+    if (word_index(name, other_macros) >= 0)
+        lexer_fail(&parser->lexer, "Muster has no macro %s()", name);
     if (strcmp(name, "matches") == 0)
         return parse_matches(parser, receiver);
     return make_call(parser, name, true, receiver, parse_items(parser, ")"));

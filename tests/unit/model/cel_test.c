@@ -103,6 +103,7 @@ static void test_what_is_not_supported_is_refused(void **state)
         {"device.name", "refused: at column 12, a device has no field name"},
         {"node", "refused: at column 5, the name node is not known"},
         {"'a'.split('')", "refused: at column 14, Muster has no method split() with 1 argument"},
+        {"[1].exists_one(x, true)", "refused: at column 16, Muster has no macro exists_one()"},
         {"1.5 > 1", "refused: at column 1, only whole numbers without a suffix are supported"},
         {"'open", "refused: at column 1, the string is not closed"},
         {"'\\x41' == 'A'", "refused: at column 1, the escape \\x is not supported"},
