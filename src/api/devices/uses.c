@@ -258,6 +258,7 @@ static struct device_claim take_claim(struct addition *addition, const struct po
         .key = claim->key,
         .spec = claim->spec,
         .shared = claim->census.is_shared || pod->expanded,
+        .is_charged = pays(claim, pod),
         .allocated = claim->allocated,
         .devices = claim->devices.items,
         .device_count = claim->devices.count,
@@ -265,7 +266,7 @@ static struct device_claim take_claim(struct addition *addition, const struct po
 
     if (claim->spec && !taken.shared && (pod->node || !claim->allocated))
         add_spec(addition, claim->spec);
-    if (pays(claim, pod))
+    if (taken.is_charged)
         charge(addition, claim);
     return taken;
 }

@@ -1,11 +1,13 @@
 /* Device claims that several pods have, and that are not allocated yet. The first of those pods to
- * be placed needs the devices on its node, and the others must join it there. */
+ * be placed needs the devices on its node, and the others must join it there. Only one of
+ * them is charged for the claim, so under a quota no other gang may go first. */
 #include "base/arena.h"
 #include "base/buffer.h"
 #include "engine/devices/slots.h"
 #include "engine/search/problem.h"
 #include "model/cluster.h"
 #include "model/ledger.h"
+#include "model/purse.h"
 
 struct share {
     const struct device_claim *claim;
@@ -18,6 +20,7 @@ struct shares {
     struct filter filter;
     struct list all;
     struct list *of_member;
+    const struct share *unpaid; /* One that the gang may not be the first to take, or NULL. */
 };
 
 static bool is_shared_and_open(const struct device_claim *claim)
@@ -82,6 +85,57 @@ static void note_grant(const struct shares *shares, const struct hold *hold)
     }
 }
 
+static bool is_under_quota(const struct request *request)
+{
+    const struct tab *tab = request->members[0].tab;
+
+    for (size_t i = 0; tab && i < tab->count; i++) {
+        for (const struct purse *purse = tab->purses[i]; purse; purse = purse->parent) {
+            if (purse->ceiling != INT64_MAX)
+                return true;
+        }
+    }
+    return false;
+}
+
+static bool has_accelerators(const struct device_spec *spec)
+{
+    for (int i = 0; i < spec->request_count; i++) {
+        for (int j = 0; j < spec->requests[i].option_count; j++) {
+            if (spec->requests[i].options[j].sieve->resource)
+                return true;
+        }
+    }
+    return false;
+}
+
+static bool gang_pays(const struct gang *gang, const char *key)
+{
+    for (size_t i = 0; i < gang->pods.count; i++) {
+        const struct device_claims *claims =
+            &((const struct pod *)gang->pods.items[i])->facts.claims;
+        int index = device_claims_find(claims, key);
+
+        if (index >= 0 && claims->items[index].is_charged)
+            return true;
+    }
+    return false;
+}
+
+static const struct share *find_unpaid(const struct shares *shares, const struct request *request)
+{
+    if (request->hopeful || !is_under_quota(request))
+        return NULL;
+    for (size_t i = 0; i < shares->all.count; i++) {
+        const struct share *share = shares->all.items[i];
+
+        if (!share->is_granted && has_accelerators(share->claim->spec) &&
+            !gang_pays(request->members[0].pod->facts.gang, share->claim->key))
+            return share;
+    }
+    return NULL;
+}
+
 static struct filter *open_filter(struct problem *problem)
 {
     size_t uses = count_uses(problem->request);
@@ -100,6 +154,7 @@ static struct filter *open_filter(struct problem *problem)
     for (size_t i = 0; i < problem->ledger->entry_count; i++)
         note_grant(shares, problem->ledger->entries[i].hold);
     problem->steps += (int64_t)problem->ledger->entry_count;
+    shares->unpaid = find_unpaid(shares, problem->request);
     return &shares->filter;
 }
 
@@ -129,6 +184,8 @@ static int allow(const struct filter *filter, int member, int position)
     struct site site;
     bool is_open = false;
 
+    if (shares->unpaid)
+        return 0;
     for (size_t i = 0; i < shares->all.count; i++) {
         const struct share *share = shares->all.items[i];
 
@@ -172,10 +229,12 @@ static bool has_room(const struct filter *filter, int member, int count, struct 
 
 static void describe(const struct filter *filter, struct buffer *out)
 {
-    const struct share *share = ((const struct shares *)filter)->all.items[0];
+    const struct shares *shares = (const struct shares *)filter;
+    const struct share *share = shares->unpaid ? shares->unpaid : shares->all.items[0];
 
-    buffer_printf(out, "the device claim %s, whose pods must share a node that has its devices",
-                  share->claim->key);
+    buffer_printf(out, "the device claim %s, %s", share->claim->key,
+                  shares->unpaid ? "whose oldest pod is charged for it and must start first"
+                                 : "whose pods must share a node that has its devices");
 }
 
 const struct filter_type shared_claim_filter = {

@@ -174,7 +174,8 @@ bool claim_is_open(const struct device_claim *claim)
 static bool claims_equal(const struct device_claim *a, const struct device_claim *b)
 {
     if (a->key != b->key || a->spec != b->spec || a->shared != b->shared ||
-        a->allocated != b->allocated || a->device_count != b->device_count)
+        a->is_charged != b->is_charged || a->allocated != b->allocated ||
+        a->device_count != b->device_count)
         return false;
     for (size_t i = 0; i < a->device_count; i++) {
         if (a->devices[i] != b->devices[i])

@@ -69,6 +69,7 @@ struct device_claim {
     const char *key;                /* "NAMESPACE/NAME"; NULL if the pod needs none, or has none. */
     const struct device_spec *spec; /* NULL if it cannot be read. */
     bool shared;                    /* Other pods have it too, so it is not in their shapes. */
+    bool is_charged;                /* To this pod, as its shape shows. */
     bool allocated;
     const char *const *devices; /* The ids of those that it is allocated. */
     size_t device_count;

@@ -588,6 +588,38 @@ static void test_a_claim_is_charged_the_devices_that_it_has(void **state)
     check_rows(rows, ARRAY_LEN(rows));
 }
 
+#define SHARING_JOB(name)                                                                          \
+    JOB "metadata: {name: " name "}, spec: {parallelism: 2, template: {spec: {" OURS               \
+        ", resourceClaims: [{name: c, resourceClaimName: c}]}}}}"
+
+static void test_a_shared_claim_is_no_way_around_quota(void **state)
+{
+    static const struct row rows[] = {
+        {"behind a pod that lacks it",
+         {{.roots = "11"}},
+         .others = QUEUE_OF(1) CLAIM("c", GPUS(2), "") USER("name: old", "c", "")
+             USER("name: job", "c", ""),
+         .want = "default/c, whose oldest pod is charged for it and must start first"},
+        {"behind a Job that lacks it",
+         {{.roots = "11"}},
+         .others = QUEUE_OF(1) CLAIM("c", GPUS(2), "") SHARING_JOB("a") SHARING_JOB("job"),
+         .want = "must start first"},
+        {"behind a pod that has just enough",
+         {{.roots = "1"}},
+         .others = QUEUE_OF(1) CLAIM("c", GPUS(1), "") USER("name: old", "c", "")
+             USER("name: job", "c", ""),
+         .want = "n0 gpu-0 in"},
+        {"with no quota, behind a pod that cannot start",
+         {{.roots = "1"}},
+         .others = CLAIM("c", GPUS(1), "") USER("name: old", "c", "schedulingGates: [{name: g}], ")
+             USER("name: job", "c", ""),
+         .want = "n0 gpu-0 in"},
+    };
+
+    (void)state;
+    check_rows(rows, ARRAY_LEN(rows));
+}
+
 static void test_an_outline_has_its_templates_gpus(void **state)
 {
     struct stock stock = stock_open(STORE_LIVE);
@@ -711,6 +743,7 @@ int main(void)
         cmocka_unit_test(test_bad_claims),
         cmocka_unit_test(test_devices_are_holds),
         cmocka_unit_test(test_a_claim_is_charged_the_devices_that_it_has),
+        cmocka_unit_test(test_a_shared_claim_is_no_way_around_quota),
         cmocka_unit_test(test_an_outline_has_its_templates_gpus),
         cmocka_unit_test(test_the_order_of_events_does_not_matter),
         cmocka_unit_test(test_a_claim_outlives_its_pod),

@@ -202,7 +202,7 @@ static void test_an_allocation_by_another_scheduler_stands(void **state)
     scene_destroy(scene);
 }
 
-static void test_a_gang_that_lacked_quota_for_a_shared_claim_joins_its_payer(void **state)
+static void test_a_shared_claim_is_charged_once(void **state)
 {
     struct scene *scene = gang_with_claims();
 
@@ -227,7 +227,7 @@ int main(void)
         cmocka_unit_test(test_a_slice_that_goes_frees_the_claims),
         cmocka_unit_test(test_a_device_that_another_scheduler_takes_is_replaced),
         cmocka_unit_test(test_an_allocation_by_another_scheduler_stands),
-        cmocka_unit_test(test_a_gang_that_lacked_quota_for_a_shared_claim_joins_its_payer),
+        cmocka_unit_test(test_a_shared_claim_is_charged_once),
     };
 
     return cmocka_run_group_tests(tests, NULL, NULL);
