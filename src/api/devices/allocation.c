@@ -235,11 +235,15 @@ static struct claim_step step_of_allocated(const struct store *store, struct are
                                            const struct list *pods)
 {
     for (size_t i = 0; i < claim->devices.count; i++) {
-        if (cluster_allocations(store->cluster, claim->devices.items[i]) > 1) {
+        const char *id = claim->devices.items[i];
+        bool is_doubled = cluster_allocations(store->cluster, id) > 1;
+
+        if (is_doubled || cluster_overdraws(store->cluster, id)) {
             return (struct claim_step){
                 .need = CLAIM_NEEDS_ANOTHER_TRY,
-                .why = arena_printf(arena, "the device %s of the claim %s is another claim's too",
-                                    claim->devices.items[i], claim->record.name),
+                .why = arena_printf(
+                    arena, "the device %s of the claim %s %s", id, claim->record.name,
+                    is_doubled ? "is another claim's too" : "overlaps another claim's"),
             };
         }
     }
@@ -258,7 +262,8 @@ static bool can_be_written(const struct store *store, const struct award *award,
     return award->count < CLAIM_DEVICES_MAX && item->request < wishes->request_count &&
            item->option < wishes->requests[item->request].option_count && award->node->inventory &&
            inventory_find(award->node->inventory, item->device) >= 0 &&
-           cluster_allocations(store->cluster, item->device) == 0;
+           cluster_allocations(store->cluster, item->device) == 0 &&
+           !cluster_overdraws(store->cluster, item->device);
 }
 
 /* Returns false if a device is not free yet, or if the grant is void, as the engine will see. */

@@ -7,6 +7,7 @@
 #include "base/buffer.h"
 #include "base/error.h"
 #include "base/intern.h"
+#include "base/number.h"
 #include "model/cluster.h"
 
 /* A node remembers what passed the last so many sieves. */
@@ -79,6 +80,28 @@ const struct node *cluster_find_device_node(const struct cluster *cluster, const
     const struct home *home = map_get(&cluster->devices.homes, id);
 
     return home ? home->node : NULL;
+}
+
+bool cluster_overdraws(const struct cluster *cluster, const char *id)
+{
+    const struct device *device = cluster_find_device(cluster, id);
+
+    for (size_t i = 0; device && i < device->consumes.count; i++) {
+        const struct device_stock *stock = &cluster_find_device_node(cluster, id)->inventory->stock;
+        const char *counter = device->consumes.items[i].resource;
+        int64_t used = 0;
+
+        for (int j = 0; j < stock->count; j++) {
+            const struct device *other = stock->devices[j];
+            int64_t amount = amounts_get(&other->consumes, counter);
+
+            if (amount && (other == device || cluster_allocations(cluster, other->id)))
+                used = add_saturating(used, amount);
+        }
+        if (used > amounts_get(&stock->counters, counter))
+            return true;
+    }
+    return false;
 }
 
 static bool is_of_its_kind(const struct device_sieve *sieve, const struct device *device)

@@ -57,6 +57,10 @@ void cluster_count_allocation(struct cluster *cluster, const char *id, bool is_s
 /* Returns how many claims are allocated a device, which should be at most one. */
 int cluster_allocations(const struct cluster *cluster, const char *id);
 
+/* Returns whether a device and those that claims are allocated need more of a counter, which it
+ * consumes, than there is. */
+bool cluster_overdraws(const struct cluster *cluster, const char *id);
+
 /* Returns the device with this id, or NULL if no node offers it. */
 const struct device *cluster_find_device(const struct cluster *cluster, const char *id);
 

@@ -11,6 +11,8 @@
 #define SLICES "resourceslices.resource.k8s.io"
 #define FINALIZER_OF(name) "PATCH " CLAIMS " " name
 #define STATUS_OF(name) "PATCH " CLAIMS "/status " name
+#define COUNTER "'counters':{'memory':{'value':'1'}}"
+#define CONSUMES "'consumesCounters':[{'counterSet':'s'," COUNTER "}]"
 #define HAS(device)                                                                                \
     "{'status':{'allocation':{'devices':{'results':[{'request':'g','driver':'gpu.acme.com',"       \
     "'pool':'n0','device':'" device "'}]}}}}"
@@ -26,7 +28,9 @@ static void add_slice(struct scene *scene)
 {
     put(scene, SLICES,
         "{'metadata':{'name':'s'},'spec':{'driver':'gpu.acme.com','nodeName':'n0',"
-        "'pool':{'name':'n0'},'devices':[{'name':'a'},{'name':'b'},{'name':'c'}]}}");
+        "'pool':{'name':'n0'},'sharedCounters':[{'name':'s'," COUNTER "}],"
+        "'devices':[{'name':'a'},{'name':'b'," CONSUMES "},{'name':'c'},"
+        "{'name':'part-of-b'," CONSUMES "}]}}");
 }
 
 static void remove_slice(struct scene *scene)
@@ -52,7 +56,7 @@ static void add_user(struct scene *scene, const char *pod, const char *claim)
                              claim));
 }
 
-/* One node with three devices, and a gang of two whose pods have the claims c0 and c1. */
+/* One node with the devices a, b and c, and a gang of two whose pods have the claims c0 and c1. */
 static struct scene *gang_with_claims(void)
 {
     struct scene *scene = scene_create(NULL);
@@ -179,7 +183,7 @@ static void test_a_device_that_another_scheduler_takes_is_replaced(void **state)
 {
     static const struct {
         const char *theirs, *first, *second;
-    } cases[] = {{HAS("a"), "b", "c"}, {HAS("b"), "a", "c"}};
+    } cases[] = {{HAS("a"), "b", "c"}, {HAS("b"), "a", "c"}, {HAS("part-of-b"), "a", "c"}};
 
     (void)state;
     for (size_t i = 0; i < ARRAY_LEN(cases); i++) {
@@ -190,6 +194,22 @@ static void test_a_device_that_another_scheduler_takes_is_replaced(void **state)
         expect_running(scene, cases[i].first, cases[i].second);
         scene_destroy(scene);
     }
+}
+
+static void test_an_overlap_that_shows_after_the_write_ends_the_attempt(void **state)
+{
+    struct scene *scene = gang_with_claims();
+
+    (void)state;
+    scene_spoil(scene, STATUS_OF("c0"), 1000, lost);
+    scene_start(scene);
+    scene_run(scene, 5 * SECOND);
+    assert_string_equal(device_of(scene, "c1"), "b");
+    add_claim(scene, "theirs");
+    scene_patch(scene, CLAIMS, "theirs", HAS("part-of-b"));
+    scene->mishaps = 0;
+    expect_running(scene, "a", "c");
+    scene_destroy(scene);
 }
 
 static void test_an_allocation_by_another_scheduler_stands(void **state)
@@ -226,6 +246,7 @@ int main(void)
         cmocka_unit_test(test_a_deleted_claim_frees_the_others),
         cmocka_unit_test(test_a_slice_that_goes_frees_the_claims),
         cmocka_unit_test(test_a_device_that_another_scheduler_takes_is_replaced),
+        cmocka_unit_test(test_an_overlap_that_shows_after_the_write_ends_the_attempt),
         cmocka_unit_test(test_an_allocation_by_another_scheduler_stands),
         cmocka_unit_test(test_a_shared_claim_is_charged_once),
     };
