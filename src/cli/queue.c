@@ -1,4 +1,5 @@
 /* muster queue: who runs and who waits, once or whenever it changes. */
+#include <poll.h>
 #include <stdio.h>
 #include <string.h>
 #include <unistd.h>
@@ -165,11 +166,21 @@ static enum exit_status take_look(struct look *look, struct error *err)
     return status;
 }
 
+/* Rests until the next look. Returns false at once if nobody reads any more, as after `| head`. */
+static bool rest(const struct look *look)
+{
+    struct pollfd output = {.fd = STDOUT_FILENO};
+    int64_t seconds = max64(REST_LEAST_SECONDS, (int64_t)(look->seconds * REST_FACTOR));
+
+    return poll(&output, 1, (int)(seconds * SECOND)) <= 0;
+}
+
 /* Once it has worked, trouble is a warning: a watch outlasts an API server's restart. */
 static enum exit_status watch(struct look *look, struct error *err)
 {
     while (!ferror(stdout)) {
-        sleep((unsigned)max64(REST_LEAST_SECONDS, (int64_t)(look->seconds * REST_FACTOR)));
+        if (!rest(look))
+            return EXIT_DONE;
         if (take_look(look, err) != EXIT_DONE)
             command_warn(&(struct list){.items = (void *[]){err->message}, .count = 1});
     }

@@ -106,6 +106,16 @@ default    late   default  Waiting  0/2   16    5m   Reserved    in ~4h  -
                 watcher.kill()
         self.assert_refused(["queue", "-w", "-f", "-"], "standard input")
 
+    def test_watch_ends_when_its_reader_does(self):
+        with subprocess.Popen([PROGRAM, *self.command, "-w"], cwd=self.folder, env={},
+                              stdout=subprocess.PIPE) as watcher:
+            try:
+                watcher.stdout.readline()
+                watcher.stdout.close()
+                self.assertEqual(watcher.wait(30), 0)
+            finally:
+                watcher.kill()
+
     def test_is_a_plugin_of_kubectl(self):
         (self.folder / "kubectl-muster").symlink_to(PROGRAM)
         done = subprocess.run([self.folder / "kubectl-muster", "queue", "--help"], text=True,
