@@ -7,6 +7,7 @@
 #include "api/record.h"
 #include "base/alloc.h"
 #include "base/arena.h"
+#include "base/buffer.h"
 #include "base/documents.h"
 #include "base/json.h"
 #include "base/spelling.h"
@@ -87,6 +88,20 @@ static int check_spelling(const struct document *document, struct error *err)
                       document_line(document, json_get(document->root, "kind")));
 }
 
+static void refuse_version(const struct kind *kind, const char *given, struct error *err)
+{
+    struct buffer known = {0};
+
+    for (const char *const *version = kind->versions; *version; version++) {
+        if (known.length)
+            buffer_add(&known, version[1] ? ", " : " and ");
+        ref_write_api_version(&known, &(struct object_ref){.kind = kind, .served = *version});
+    }
+    error_set(err, "%s: apiVersion: Muster does not read \"%.100s\"; it reads %s", kind->name,
+              given, buffer_text(&known));
+    buffer_free(&known);
+}
+
 static int load_object(void *context, const struct document *document, struct error *err)
 {
     struct store *store = context;
@@ -105,9 +120,7 @@ static int load_object(void *context, const struct document *document, struct er
     }
     if (!kind_has_version(kind, document->api_version)) {
         culprit = json_get(document->root, "apiVersion");
-        error_set(err, "%s: apiVersion: Muster does not read \"%.100s\"; it reads %s%s%s",
-                  kind->name, document->api_version, kind->group, *kind->group ? "/" : "",
-                  kind->versions[0]);
+        refuse_version(kind, document->api_version, err);
     } else if (store_read(store, kind, document->root, &culprit, err) == 0) {
         return 0;
     }

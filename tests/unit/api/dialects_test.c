@@ -154,6 +154,10 @@ static void test_other_groups(void **state)
          OBJECT("scheduling.volcano.sh/v2", "PodGroup") "metadata: {name: g}}",
          "f.yaml: line 2: PodGroup: apiVersion: Muster does not read \"scheduling.volcano.sh/v2\"; "
          "it reads scheduling.volcano.sh/v1beta1"},
+        {"an unknown version of a kind that has several",
+         OBJECT("kueue.x-k8s.io/v1", "LocalQueue") "metadata: {name: q}}",
+         "f.yaml: line 2: LocalQueue: apiVersion: Muster does not read \"kueue.x-k8s.io/v1\"; "
+         "it reads kueue.x-k8s.io/v1beta2 and kueue.x-k8s.io/v1beta1"},
     };
 
     (void)state;
