@@ -42,7 +42,7 @@ static void warn_of_strands(const struct arguments *arguments)
     struct world world;
     struct error err;
 
-    if (world_load(&world, arguments, WORLD_OF_CLUSTER, &err) == EXIT_DONE) {
+    if (world_load(&world, arguments, WORLD_OF_ALL_KINDS, &err) == EXIT_DONE) {
         strands_find(world.store, world.arena, &world.warnings);
     } else {
         list_add(

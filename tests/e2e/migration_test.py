@@ -9,6 +9,7 @@ import subprocess
 import time
 
 from tests.e2e.case import INSTALL_FLAGS, ClusterTest
+from tests.e2e.volcano_test import task, volcano_job
 from tools.controlplane import muster
 from tools.controlplane.client import reference
 from tools.controlplane.kubelet import timestamp
@@ -260,6 +261,13 @@ class MigrationTest(ClusterTest):
 
         self.create(*rack("c", 3))
         self.until_bound("next", 3)
+
+    def test_uninstall_names_a_volcano_job_that_has_no_pods_yet(self):
+        self.create(volcano_job("ours", task("w", 1), schedulerName="muster"),
+                    volcano_job("theirs", task("w", 1)))
+        self.assertEqual(self.muster("uninstall").stderr.count("Volcano Job"), 1)
+        self.assertIn("Volcano Job default/ours names the scheduler muster, and would never start",
+                      self.muster("uninstall").stderr)
 
     def test_uninstall_deletes_only_musters_objects_and_names_what_it_strands(self):
         self.create(node("a"), job("busy", 1), job("queued", 1), replicated_gang("served", 2, 0),

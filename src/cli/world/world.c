@@ -49,9 +49,14 @@ static double seconds_on(clockid_t clock)
     return (double)time.tv_sec + (double)time.tv_nsec / 1e9;
 }
 
+static bool is_of_cluster(enum world_view view)
+{
+    return view == WORLD_OF_CLUSTER || view == WORLD_OF_ALL_KINDS;
+}
+
 static int read_flags(struct sources *sources, const struct arguments *arguments, struct error *err)
 {
-    if (sources->view == WORLD_OF_CLUSTER)
+    if (is_of_cluster(sources->view))
         return 0;
     sources->names_cluster =
         argument_given(arguments, "kubeconfig") || argument_given(arguments, "context");
@@ -100,6 +105,7 @@ static int prepare(struct world *world, struct sources *sources, const struct ar
         return -1;
     world->as_leader = sources->view != WORLD_AS_PLAN && sources->view != WORLD_OF_NODES &&
                        sources->files.count == (sources->snapshot ? 1 : 0);
+    world->takes_all_kinds = !world->as_leader || sources->view == WORLD_OF_ALL_KINDS;
     if (!sources->names_cluster && sources->files.count > 0)
         return 0;
     world->remote = remote_open(arguments, err);
@@ -116,7 +122,7 @@ static void take_object(void *context, const struct kind *kind, const char *vers
     (void)version;
     if (kind->id == KIND_CONFIG_MAP)
         home_add(&world->home, object);
-    else if (!world->as_leader || kind_is_followed(kind, world->home.profile.take_over))
+    else if (world->takes_all_kinds || kind_is_followed(kind, world->home.profile.take_over))
         (void)store_put_served(world->store, kind, object, &err);
 }
 
@@ -161,7 +167,7 @@ static enum exit_status fill(struct world *world, struct sources *sources, struc
     struct surveyor surveyor = begin_store(world);
     const struct input *snapshot = sources->snapshot;
 
-    surveyor.needs_home = sources->view == WORLD_OF_CLUSTER;
+    surveyor.needs_home = is_of_cluster(sources->view);
     if (world->remote && survey(world->remote, &surveyor, err) < 0)
         return EXIT_FAILED;
     if (snapshot &&

@@ -36,6 +36,7 @@ enum world_view {
     WORLD_AS_LEADER,
     /* As that, for a command that has no `world_flags`. Muster's ConfigMaps must be readable. */
     WORLD_OF_CLUSTER,
+    WORLD_OF_ALL_KINDS, /* The same, with the kinds that the leader does not follow. */
     /* As a plan, of a cluster or of the files that --nodes names. It takes --config too. */
     WORLD_OF_NODES,
 };
@@ -47,6 +48,7 @@ struct world {
     struct config config;
     int64_t now;
     bool as_leader;
+    bool takes_all_kinds; /* Also those of systems that are not taken over. */
     bool as_tenant;
     struct cluster *cluster;
     struct store *store;
