@@ -54,6 +54,8 @@ static const char *const never_kept[] = {
     "runtimeEnvYAML",
     "runtimeEnv",
     "rayStartParams",
+    "redisUsername",
+    "redisPassword",
     "sparkConf",
     "hadoopConf",
     "managedFields",

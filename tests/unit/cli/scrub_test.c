@@ -40,6 +40,10 @@ static void test_keeps_what_a_round_reads_and_no_secret(void **state)
          "{'volumes':[{'mountPath':'/"
          "d','volumeClaimName':'c'}],'plugins':{'ssh':['s'],'mpi':['m']}}",
          "{'volumes':[{'mountPath':'/d','volumeClaimName':'c'}],'plugins':{'mpi':['m']}}"},
+        {"a RayCluster's Redis",
+         "{'gcsFaultToleranceOptions':{'redisUsername':{'value':'s'},'redisPassword':{'value':'s'}}"
+         "}",
+         "{'gcsFaultToleranceOptions':{}}"},
         {"a class's parameters", "{'provisioner':'p','parameters':{'a':'s'}}",
          "{'provisioner':'p'}"},
     };
