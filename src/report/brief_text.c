@@ -340,7 +340,7 @@ void brief_write_text(struct buffer *out, const struct brief *brief, bool has_co
     }
     if (brief->ahead.count > 0)
         write_ahead(&page, &brief->ahead);
-    if (brief->suggestions.count > 0 ||
-        (brief->inquiry.node_count > 0 && brief->entry.said.decision == DECISION_WAIT))
+    if (brief->suggestions.count > 0 || brief->suggestions.trouble ||
+        (brief->suggestions.tried && brief->inquiry.node_count > 0))
         write_suggestions(&page, &brief->suggestions);
 }

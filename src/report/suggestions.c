@@ -9,6 +9,7 @@
 #include "base/error.h"
 #include "base/number.h"
 #include "base/timestamp.h"
+#include "engine/admission.h"
 #include "model/cluster.h"
 #include "model/topology.h"
 #include "report/phrases.h"
@@ -59,6 +60,14 @@ struct draft {
 /* Returns the draft with one of a range of changes, which are milder as `step` rises. */
 typedef struct draft draft_step(struct draft draft, int step);
 
+/* A job that makes its pods once it is let in has as good as started when nodes are held for them.
+ */
+static bool is_let_in(const struct gang *gang, const struct explanation *said)
+{
+    return said->decision == DECISION_WAIT && engine_state(gang) == GANG_WAITING &&
+           engine_admission_state(gang) == ADMISSION_HELD;
+}
+
 static void play(void *context, struct buffer *out)
 {
     const struct draft *draft = context;
@@ -72,6 +81,8 @@ static void play(void *context, struct buffer *out)
     struct outcome outcome = {said.decision, said.reason,
                               engine_expected_start(rehearsal->engine, rehearsal->gang)};
 
+    if (is_let_in(rehearsal->gang, &said))
+        outcome = (struct outcome){.decision = DECISION_ADMIT};
     buffer_add_bytes(out, &outcome, sizeof(outcome));
 }
 
@@ -226,11 +237,25 @@ static int stride_of(const struct gang_facts *facts)
     return (int)max64(facts->rules.segment_size, 1);
 }
 
+/* A job without pods waits as its outline, which has to shrink with its minimum. Where that has
+ * several sets, there is no telling which would. */
+static void shrink_outline(struct gang_facts *facts, struct arena *arena)
+{
+    if (facts->outline.set_count != 1)
+        return;
+
+    struct member_set *set = arena_copy(arena, facts->outline.sets, 1, sizeof(*set));
+
+    set->least = facts->minimum;
+    facts->outline.sets = set;
+}
+
 static struct draft with_minimum(struct draft draft, int step)
 {
     int stride = stride_of(&draft.facts);
 
     draft.facts.minimum = smallest_minimum(&draft.facts, stride) + step * stride;
+    shrink_outline(&draft.facts, draft.rehearsal->arena);
     return changed(draft, KEY_MINIMUM,
                    arena_printf(draft.rehearsal->arena, "%d", draft.facts.minimum));
 }
@@ -292,15 +317,6 @@ static bool drop_pin(struct gang_facts *facts)
     return had;
 }
 
-static bool drop_segments(struct gang_facts *facts)
-{
-    bool had = facts->rules.segment_size && !facts->rules.segments_are_implied;
-
-    facts->rules.segment_size = 0;
-    facts->rules.segment_level = NULL;
-    return had;
-}
-
 static bool share_nodes(struct gang_facts *facts)
 {
     bool had = facts->rules.exclusive;
@@ -317,14 +333,6 @@ static bool become_preemptible(struct gang_facts *facts)
     return had;
 }
 
-static bool become_movable(struct gang_facts *facts)
-{
-    bool was = facts->timing.movable;
-
-    facts->timing.movable = true;
-    return !was && !facts->manners.unpreemptible;
-}
-
 static const struct {
     struct change change;
     bool (*make)(struct gang_facts *facts);
@@ -332,10 +340,8 @@ static const struct {
     {{KEY_LABEL, NULL}, drop_label},
     {{KEY_PATIENCE, "0s"}, drop_patience},
     {{"pin", NULL}, drop_pin},
-    {{"segment-size", NULL}, drop_segments},
     {{"exclusive", "false"}, share_nodes},
     {{"preemptible", "true"}, become_preemptible},
-    {{"movable", "true"}, become_movable},
 };
 
 static void try_switches(struct draft base)
@@ -346,6 +352,61 @@ static void try_switches(struct draft base)
         if (switches[i].make(&draft.facts))
             pursue(rehearse(draft));
     }
+}
+
+/* Either annotation is Invalid without the other. */
+static void try_without_segments(struct draft draft)
+{
+    struct gang_rules *rules = &draft.facts.rules;
+
+    if (!rules->segment_size || rules->segments_are_implied)
+        return;
+    rules->segment_size = 0;
+    rules->segment_level = NULL;
+    pursue(rehearse(changed(changed(draft, "segment-size", NULL), "segment-level", NULL)));
+}
+
+static bool covers(const struct disruption_budget *budget, const struct gang *gang)
+{
+    const struct selector *selector = &budget->facts.selector;
+    bool found = false;
+
+    for (size_t i = 0; i < gang->pods.count && !found; i++) {
+        const struct pod *pod = gang->pods.items[i];
+
+        found = !pod_is_finished(pod) && selector_matches(selector, &pod->facts.labels, NULL);
+    }
+    for (size_t i = 0; i < gang->facts.outline.set_count && !found; i++)
+        found = selector_matches(selector, &gang->facts.outline.sets[i].labels, NULL);
+    return found;
+}
+
+static bool has_budget(const struct cluster *cluster, const struct gang *gang)
+{
+    const struct map *budgets = map_get(&cluster->budgets, gang->facts.namespace);
+
+    for (struct map_entry *one = budgets ? map_first(budgets) : NULL; one; one = map_next(one)) {
+        if (covers(map_value(one), gang))
+            return true;
+    }
+    return false;
+}
+
+/* The annotation is void on a gang that may not be evicted. */
+static void try_moving(struct draft draft)
+{
+    if (draft.facts.timing.movable || draft.facts.manners.unpreemptible ||
+        has_budget(draft.rehearsal->cluster, draft.rehearsal->gang))
+        return;
+    draft.facts.timing.movable = true;
+    pursue(rehearse(changed(draft, "movable", "true")));
+}
+
+/* A job that is yet to be let in has a place in line, although it waits as WaitingForPods. */
+static bool could_be_helped(const struct outcome *outcome)
+{
+    return outcome->decision == DECISION_WAIT &&
+           (reason_is_of_the_cluster(outcome->reason) || outcome->expected.place > 0);
 }
 
 struct suggestions suggestions_find(struct arena *arena, struct cluster *cluster,
@@ -362,23 +423,29 @@ struct suggestions suggestions_find(struct arena *arena, struct cluster *cluster
     struct draft base = {.rehearsal = &rehearsal, .facts = gang->facts};
 
     rehearsal.unchanged = rehearse(base).suggestion.outcome;
-    if (rehearsal.unchanged.decision == DECISION_WAIT &&
-        reason_is_of_the_cluster(rehearsal.unchanged.reason)) {
+
+    bool tries = could_be_helped(&rehearsal.unchanged);
+
+    if (tries) {
         try_limits(base);
         if (base.facts.rules.required)
             try_levels(base);
         try_minimums(base);
+        try_without_segments(base);
         try_switches(base);
+        try_moving(base);
     }
-    return (struct suggestions){rehearsal.kept, rehearsal.kept_count, rehearsal.trouble};
+    return (struct suggestions){rehearsal.kept, rehearsal.kept_count, tries, rehearsal.trouble};
 }
 
+/* An empty value also turns off what the gang has from its Namespace, from the config or from
+ * Volcano's tiers, where it has no annotation to remove. */
 static void write_change(struct buffer *out, const struct change *change)
 {
     if (strcmp(change->key, KEY_LABEL) == 0)
         buffer_add(out, "remove its required topology");
     else if (!change->value)
-        buffer_printf(out, "remove muster.dev/%s", change->key);
+        buffer_printf(out, "set muster.dev/%s to \"\"", change->key);
     else if (strcmp(change->key, KEY_MINIMUM) == 0)
         buffer_printf(out, "lower its minimum to %s", change->value);
     else

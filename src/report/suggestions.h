@@ -9,7 +9,7 @@
  * "topology-label" for a node label that another system's field has the pods share. */
 struct change {
     const char *key;   /* "time-limit". */
-    const char *value; /* NULL to remove it. */
+    const char *value; /* NULL to turn it off. */
 };
 
 /* How the gang stands after a round. */
@@ -20,7 +20,7 @@ struct outcome {
 };
 
 struct suggestion {
-    struct change changes[3];
+    struct change changes[4];
     size_t change_count;
     struct outcome outcome;
 };
@@ -28,6 +28,7 @@ struct suggestion {
 struct suggestions {
     const struct suggestion *items; /* The earliest start first. */
     size_t count;
+    bool tried;          /* The gang waits for something that a change could get it past. */
     const char *trouble; /* Why not all changes could be tried, or NULL. */
 };
 

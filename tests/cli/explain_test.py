@@ -2,7 +2,13 @@ import json
 
 from tests.cli.case import CommandTest
 from tests.cli.scenery import NOON, as_list, busy, gang, in_queues, racks
-from tools.controlplane.objects import GPU, RACK, job, node
+from tools.controlplane.objects import GPU, RACK, job, node, pod
+
+DRA = "resource.k8s.io/v1"
+
+
+def thing(api_version, kind, name, **spec):
+    return {"apiVersion": api_version, "kind": kind, "metadata": {"name": name}, "spec": spec}
 
 
 class ExplainTest(CommandTest):
@@ -70,6 +76,68 @@ class ExplainTest(CommandTest):
             with self.subTest(changes):
                 followed = busy(gang("late", 2, at="11:55", **(notes | changes)))
                 self.assertEqual(self.explain("late", followed)["decision"], decision)
+
+    def test_a_rule_is_turned_off_wherever_it_comes_from(self):
+        def cluster(own, **inherited):
+            space = {"apiVersion": "v1", "kind": "Namespace", "metadata": {
+                "name": "default",
+                "annotations": {f"muster.dev/{key}": value for key, value in inherited.items()}}}
+            return as_list([space], racks(r1=1, r2=1), gang("a", 2, **own))
+
+        segments = {"segment-size": "2", "segment-level": "rack"}
+        for own, inherited in ({}, {"pin": "rack=r1"}), (segments, {}), ({}, segments):
+            with self.subTest(own=own, inherited=inherited):
+                first = self.explain("a", cluster(own, **inherited))["suggestions"][-1]
+                self.assertEqual(first["advice"], " and ".join(
+                    f'set muster.dev/{key} to ""' for key in own | inherited))
+                followed = cluster(own | dict.fromkeys(first["changes"], ""), **inherited)
+                self.assertEqual(self.explain("a", followed)["decision"], "Admit")
+
+    def test_moving_is_not_suggested_under_a_disruption_budget(self):
+        late = gang("late", 2, at="11:55")
+        for one in late:
+            one["metadata"]["ownerReferences"] = [{"apiVersion": "apps/v1", "kind": "ReplicaSet",
+                                                   "name": "late", "uid": "1", "controller": True}]
+        budget = thing("policy/v1", "PodDisruptionBudget", "calm", maxUnavailable=0,
+                       selector={"matchLabels": {"muster.dev/gang": "late"}})
+        for more, is_suggested in ([], True), ([budget], False):
+            cluster = as_list(racks(r1=2, r2=1), gang("full", 1, at="11:00", on=["r1-0"]),
+                              gang("large", 3, at="11:10"), late, more)
+            self.assertEqual(({"movable": "true"}, "Admit") in self.suggested("late", cluster),
+                             is_suggested)
+
+    def test_counts_only_the_gpus_that_a_pod_can_get(self):
+        def claimer(name):
+            return [thing(DRA, "ResourceClaim", name, devices={"requests": [
+                {"name": "gpu", "exactly": {"deviceClassName": "gpu"}}]}),
+                pod(name, 0, spec={"resourceClaims": [{"name": "c", "resourceClaimName": name}]})]
+
+        cluster = as_list(
+            [node("plugin"), node("dra", 0), thing(DRA, "DeviceClass", "gpu"),
+             thing(DRA, "ResourceSlice", "dra", driver="gpu.nvidia.com", nodeName="dra",
+                   pool={"name": "dra", "generation": 1, "resourceSliceCount": 1},
+                   devices=[{"name": "gpu-0"}])],
+            claimer("first"), claimer("second"), [pod("plain", 9)])
+        second, plain = (self.explain(name, cluster) for name in ("second", "plain"))
+        self.assertEqual(second["reason"], "InsufficientCapacity")
+        self.assertIn(f"on 1 node, no ResourceClaim can get {GPU}", second["message"])
+        self.assertEqual([found["supply"][0]["total"] for found in (second, plain)], [1, 8])
+        self.assertIn({"nodes": 1, "by": f"offering {GPU} only by the device plugin"},
+                      second["constraints"][0]["ruledOut"])
+
+    def test_a_victim_has_its_room_until_its_grace_ends(self):
+        found = self.explain("urgent", as_list(
+            racks(r1=1), gang("urgent", 1, spec={"priority": 9}),
+            gang("low", 1, at="11:00", on=["r1-0"], time_limit="9h", checkpoint_grace="20m")))
+        self.assertEqual([(one["name"], one["until"], one["byLimit"])
+                          for one in found["occupants"]], [("low", "2026-01-15T12:20:00Z", False)])
+
+    def test_a_gang_is_expected_when_its_reservation_begins(self):
+        booked = thing("muster.dev/v1alpha1", "Reservation", "night", namespaces=["default"],
+                       start="2026-01-15T20:00:00Z", duration="8h")
+        found = self.explain("a", as_list(racks(r1=1), [booked], gang("a", 1, reservation="night")))
+        self.assertEqual(found["expectedStart"],
+                         {"certainty": "Estimate", "time": "2026-01-15T20:00:00Z"})
 
     def patient(self, patience, **notes):
         """Two nodes are free, in different racks. One rack is free at 13:00."""

@@ -4,6 +4,7 @@ import json
 import os
 import subprocess
 
+from tests.e2e import kueue_test as kueue
 from tests.e2e.case import ClusterTest
 from tools.controlplane import muster
 from tools.controlplane.client import reference
@@ -92,6 +93,18 @@ class SeeingTest(ClusterTest):
         self.client.delete(queued)
         self.until(lambda: not self.client.items(reference("kueue.x-k8s.io/v1beta2", "Workload")),
                    "its Workload to go")
+
+    def test_a_suggestion_starts_a_job_that_has_no_pods(self):
+        queued = kueue.queued_job("queued", 3)
+        queued["spec"]["suspend"] = True
+        self.create(*rack("a", 4), *kueue.team(16, "a"), queued)
+        self.start("--take-over", "kueue")
+        self.until_event("queued", "FailedScheduling")
+        found = json.loads(self.muster(self.operator(), "explain", "queued", "-o", "json").stdout)
+        self.assertEqual([(one["changes"], one["decision"]) for one in found["suggestions"]],
+                         [({"min-members": "2"}, "Admit")])
+        self.client.patch(queued, {"metadata": {"annotations": {"muster.dev/min-members": "2"}}})
+        self.until_bound("queued", 2)
 
     def test_an_operator_controls_gangs_and_a_tenant_cannot(self):
         operator, tenant = self.operator(), self.tenant()

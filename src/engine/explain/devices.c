@@ -100,17 +100,23 @@ void devices_write_needs(struct buffer *out, const struct shape *shape, struct n
     }
 }
 
-static void write_claimable(struct buffer *out, const struct topology *topology,
-                            const struct shape *shape)
+bool devices_are_within_reach(const struct node *node, const struct shape *shape)
+{
+    if (!shape->claims_accelerator)
+        return !amounts_get(&node->facts.claimable, shape->accelerator);
+    return node->inventory || !amounts_get(&node->facts.allocatable, shape->accelerator);
+}
+
+static void write_out_of_reach(struct buffer *out, const struct topology *topology,
+                               const struct shape *shape)
 {
     int count = 0;
 
-    for (int position = 0; !shape->claims_accelerator && position < topology->node_count;
-         position++)
-        count += amounts_get(&topology->nodes[position]->facts.claimable, shape->accelerator) > 0;
+    for (int position = 0; position < topology->node_count; position++)
+        count += !devices_are_within_reach(topology->nodes[position], shape);
     if (count > 0) {
-        buffer_printf(out, "; on %d node%s, only a ResourceClaim can get %s", count, plural(count),
-                      shape->accelerator);
+        buffer_printf(out, "; on %d node%s, %s ResourceClaim can get %s", count, plural(count),
+                      shape->claims_accelerator ? "no" : "only a", shape->accelerator);
     }
 }
 
@@ -119,7 +125,7 @@ void devices_write_problem(struct buffer *out, struct cluster *cluster, const st
     const struct topology *topology = cluster_topology(cluster);
     bool has_claims = false;
 
-    write_claimable(out, topology, demand->ready[0].pod->facts.shape);
+    write_out_of_reach(out, topology, demand->ready[0].pod->facts.shape);
     for (int member = 0; member < demand->ready_count; member++)
         has_claims |= demand->ready[member].pod->facts.claims.count > 0;
     for (int position = 0; has_claims && position < topology->node_count; position++) {

@@ -5,6 +5,7 @@
 
 struct buffer;
 struct cluster;
+struct node;
 
 /* For a demand that fits on no empty cluster: returns an obstacle if one of its selectors fails on
  * a device. The message lives in `arena`. */
@@ -18,3 +19,7 @@ void devices_write_needs(struct buffer *out, const struct shape *shape, struct n
 /* Appends why some devices are out of the demand's reach, if any are. */
 void devices_write_problem(struct buffer *out, struct cluster *cluster,
                            const struct demand *demand);
+
+/* Returns false if the node offers the shape's accelerator only in a way that it does not ask for
+ * it: by the device plugin where it has a claim, or the other way round. */
+bool devices_are_within_reach(const struct node *node, const struct shape *shape);

@@ -285,6 +285,15 @@ static void forecast(struct engine *engine)
     engine->is_forecast = true;
 }
 
+static enum reason reason_of(struct engine *engine, const struct life *life)
+{
+    struct arena *arena = arena_create();
+    enum reason reason = engine_explain(engine, life->gang, arena).reason;
+
+    arena_destroy(arena);
+    return reason;
+}
+
 /* A gang that fits, and waits only for its preferred level, starts when its patience ends. */
 static struct expected_start heed_patience(struct engine *engine, const struct life *life)
 {
@@ -295,22 +304,31 @@ static struct expected_start heed_patience(struct engine *engine, const struct l
     if (!rules->preferred || end <= engine->now ||
         (expected.certainty != START_UNKNOWN && expected.time <= end))
         return expected;
-
-    struct arena *arena = arena_create();
-
-    if (engine_explain(engine, life->gang, arena).reason == REASON_WAITING_FOR_TOPOLOGY) {
+    if (reason_of(engine, life) == REASON_WAITING_FOR_TOPOLOGY) {
         expected.certainty = START_ESTIMATE;
         expected.time = end;
     }
-    arena_destroy(arena);
     return expected;
+}
+
+/* A gang that waits only for its reservation to begin has no place in line until then. */
+static struct expected_start heed_window(struct engine *engine, const struct life *life)
+{
+    const char *name = life->gang->facts.timing.window;
+    const struct window *window = name ? map_get(&engine->cluster->windows, name) : NULL;
+
+    if (!window || window->facts.start <= engine->now || reason_of(engine, life) != REASON_RESERVED)
+        return (struct expected_start){0};
+    return (struct expected_start){.certainty = START_ESTIMATE, .time = window->facts.start};
 }
 
 struct expected_start engine_expected_start(struct engine *engine, const struct gang *gang)
 {
     const struct life *life = gang->life;
 
-    if (!life || !life->line || life->line->terms.is_growth)
+    if (life && !life->line)
+        return heed_window(engine, life);
+    if (!life || life->line->terms.is_growth)
         return (struct expected_start){0};
     if (!engine->is_forecast)
         forecast(engine);

@@ -7,6 +7,7 @@
 #include "base/number.h"
 #include "base/text.h"
 #include "engine/choose.h"
+#include "engine/explain/devices.h"
 #include "engine/explain/exclusions.h"
 #include "engine/explain/occupants.h"
 #include "engine/explain/shortage.h"
@@ -95,8 +96,12 @@ static void mark_allowed(struct inquest *inquest)
         if (!exclusions_within_pin(inquest->topology, &request->layout, position) ||
             (~node->windows & request->access.confined))
             continue;
-        for (size_t i = 0; i < inquest->found.sieve_count; i++)
-            inquest->allowed[position] |= node_admits(node, inquest->shapes[i]->rules);
+        for (size_t i = 0; i < inquest->found.sieve_count; i++) {
+            const struct shape *shape = inquest->shapes[i];
+
+            inquest->allowed[position] |=
+                node_admits(node, shape->rules) && devices_are_within_reach(node, shape);
+        }
     }
 }
 

@@ -37,10 +37,19 @@ static struct occupant *occupant_of(struct map *found, const struct hold *hold, 
     return occupant;
 }
 
+/* A pod that is asked to checkpoint goes when the grace ends, unless it is spared. */
+static int64_t expected_end(const struct engine *engine, const struct hold *hold)
+{
+    const struct life *life = hold->gang ? hold->gang->life : NULL;
+    bool is_doomed = life && hold->pod && hold->pod->doomed;
+
+    return time_earlier(limit_expected_end(engine, hold), is_doomed ? life->notice.deadline : 0);
+}
+
 static void add_hold(struct occupant *occupant, const struct engine *engine,
                      const struct hold *hold, int64_t amount)
 {
-    int64_t end = limit_expected_end(engine, hold);
+    int64_t end = expected_end(engine, hold);
 
     occupant->amount = add_saturating(occupant->amount, amount);
     occupant->until = max64(occupant->until, end ? end : TIME_NEVER);

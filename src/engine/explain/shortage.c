@@ -35,8 +35,7 @@ static bool is_usable(const struct survey *survey, int position)
         const struct shape *shape = survey->shapes.items[i];
         const struct node *node = survey->topology->nodes[position];
 
-        if (node_admits(node, shape->rules) &&
-            (shape->claims_accelerator || !amounts_get(&node->facts.claimable, shape->accelerator)))
+        if (node_admits(node, shape->rules) && devices_are_within_reach(node, shape))
             return true;
     }
     return false;

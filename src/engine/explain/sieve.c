@@ -33,6 +33,18 @@ static bool by_own_rules(struct sifting *sifting, const struct node *node, int p
                                   &sifting->problem.request->layout, sifting->shape, position);
 }
 
+static bool by_reach(struct sifting *sifting, const struct node *node, int position)
+{
+    const struct shape *shape = sifting->shape;
+
+    (void)position;
+    if (devices_are_within_reach(node, shape))
+        return false;
+    buffer_printf(&sifting->cause, "offering %s only %s", shape->accelerator,
+                  shape->claims_accelerator ? "by the device plugin" : "to ResourceClaims");
+    return true;
+}
+
 static bool lacks(struct sifting *sifting, const struct node *node, const char *resource,
                   bool if_empty)
 {
@@ -153,8 +165,8 @@ static bool by_promise(struct sifting *sifting, const struct node *node, int pos
 
 /* What will not change by waiting comes first. */
 static constraint *const constraints[] = {
-    by_own_rules,  by_size,    by_windows, by_use, by_devices,
-    by_neighbours, by_filters, by_promise, NULL,
+    by_own_rules, by_reach,      by_size,    by_windows, by_use,
+    by_devices,   by_neighbours, by_filters, by_promise, NULL,
 };
 
 /* Returns the node's slots. With none, `cause` says why. */
