@@ -5,6 +5,7 @@ import os
 import subprocess
 
 from tests.e2e import kueue_test as kueue
+from tests.e2e import volcano_test as volcano
 from tests.e2e.case import ClusterTest
 from tools.controlplane import muster
 from tools.controlplane.client import reference
@@ -32,8 +33,9 @@ class SeeingTest(ClusterTest):
 
     def tenant(self):
         role = reference(RBAC, "Role", "tenant")
-        self.create(role | {"rules": [{"apiGroups": ["", "batch", "kueue.x-k8s.io"],
-                                       "resources": ["pods", "jobs", "workloads"],
+        self.create(role | {"rules": [{"apiGroups": ["", "batch", "kueue.x-k8s.io",
+                                                     "batch.volcano.sh", "scheduling.volcano.sh"],
+                                       "resources": ["pods", "jobs", "workloads", "podgroups"],
                                        "verbs": ["*"]}]})
         self.addCleanup(self.client.delete, role)
         return self.person("bob", ("RoleBinding", "default", "Role", "tenant"))
@@ -93,6 +95,13 @@ class SeeingTest(ClusterTest):
         self.client.delete(queued)
         self.until(lambda: not self.client.items(reference("kueue.x-k8s.io/v1beta2", "Workload")),
                    "its Workload to go")
+
+    def test_a_tenant_is_told_why_a_volcano_job_is_not_let_in(self):
+        tenant = self.tenant()
+        self.create(volcano.volcano_job("v", volcano.task("w", 2), queue="absent"))
+        self.start("--take-over", "volcano")
+        self.until(lambda: self.gangs(tenant, "queue")["v"][1] == "QueueUnavailable",
+                   "the PodGroup's reason to be shown")
 
     def test_a_suggestion_starts_a_job_that_has_no_pods(self):
         queued = kueue.queued_job("queued", 3)

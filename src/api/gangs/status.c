@@ -19,7 +19,7 @@ static const struct group_record *object_of(const struct gang *gang)
     return (const struct group_record *)group->object;
 }
 
-static const struct group_record *status_object_of(const struct gang *gang)
+const struct group_record *status_object_of(const struct gang *gang)
 {
     const struct group_record *object = object_of(gang);
 
@@ -190,6 +190,13 @@ static const char *pod_message(struct arena *arena, enum reason cause, const cha
                                      : message;
 }
 
+static const char *pod_reason(enum reason cause)
+{
+    if (cause == REASON_NONE)
+        return "Preempting";
+    return reason_wants_nodes(cause) ? "Unschedulable" : reason_name(cause);
+}
+
 bool status_patch_pod(struct arena *arena, const struct pod *pod, const struct standing *standing,
                       struct patch *patch)
 {
@@ -198,13 +205,15 @@ bool status_patch_pod(struct arena *arena, const struct pod *pod, const struct s
     /* More nodes would not help a pod that has an obstacle of its own. */
     enum reason cause = own->reason ? own->reason : standing->reason;
     const char *given = own->reason ? own->message : standing->message;
-    const char *reason = reason_wants_nodes(cause) ? "Unschedulable" : reason_name(cause);
+    const char *reason = pod_reason(cause);
     const char *message = pod_message(arena, cause, given ? given : "");
     struct buffer body = {0};
     struct json_writer json = {.out = &body};
 
+    if (cause == REASON_NONE && !standing->preempts)
+        return false;
     /* The API server keeps the condition of a pod with gates. */
-    if (cause == REASON_NONE || record->node || !pod_record_is_live(record) || record->spec.gate)
+    if (record->node || !pod_record_is_live(record) || record->spec.gate)
         return false;
     if (record->waiting_reason && strcmp(record->waiting_reason, reason) == 0 &&
         strcmp(record->waiting_message, message) == 0)

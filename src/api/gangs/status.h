@@ -10,6 +10,7 @@
 
 struct arena;
 struct gang;
+struct group_record;
 struct json_writer;
 struct pod;
 struct record;
@@ -24,6 +25,7 @@ struct store;
 struct standing {
     bool placed;           /* Its minimum is bound. */
     bool let_in;           /* Its pods should appear, if they have not. */
+    bool preempts;         /* It has no reason to wait but that its victims are still there. */
     enum reason reason;    /* Why its unbound pods wait, if they do. */
     const char *message;   /* May be NULL. */
     const char *placement; /* Its span as JSON; NULL leaves the annotation as it is. */
@@ -37,6 +39,9 @@ struct patch {
     bool strategic;          /* A strategic merge patch, and else a JSON merge patch. */
     const char *body; /* It holds the object's UID, so it cannot reach a successor of that name. */
 };
+
+/* Returns the object whose status speaks for the gang, or NULL. */
+const struct group_record *status_object_of(const struct gang *gang);
 
 /* Makes the patch for the status of the gang's Volcano or Coscheduling PodGroup. */
 bool status_patch_group(struct arena *arena, const struct gang *gang,

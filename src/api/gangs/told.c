@@ -3,6 +3,7 @@
 #include <string.h>
 
 #include "api/gangs/groups.h"
+#include "api/gangs/status.h"
 #include "api/kueue/tickets.h"
 #include "api/pods/pods.h"
 #include "base/json.h"
@@ -32,9 +33,9 @@ static struct obstacle told_to_pod(const struct pod *pod)
     return read_condition(record->waiting_reason, record->waiting_message);
 }
 
-static struct obstacle told_to_group(const struct group *group)
+static struct obstacle told_to_group(const struct gang *gang)
 {
-    const struct group_record *object = group ? (const struct group_record *)group->object : NULL;
+    const struct group_record *object = status_object_of(gang);
 
     if (!object || !object->status.message || !*object->status.message)
         return (struct obstacle){0};
@@ -73,5 +74,5 @@ struct obstacle told_obstacle(const struct gang *gang, struct arena *arena)
         if (told.message && (!first.reason || (told.reason && told.reason < first.reason)))
             first = told;
     }
-    return first.message ? first : told_to_group(gang->record);
+    return first.message ? first : told_to_group(gang);
 }

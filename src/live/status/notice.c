@@ -21,11 +21,17 @@ static struct standing standing_of(const struct notice *notice)
     return (struct standing){
         .placed = notice->placed,
         .let_in = notice->let_in,
+        .preempts = notice->preempts,
         .reason = notice->reason,
         .message = notice->message,
         .placement = notice->placement,
         .now = term_now(notice->term),
     };
+}
+
+static bool is_for_pods(const struct notice *notice)
+{
+    return notice->reason != REASON_NONE || notice->preempts;
 }
 
 static void begin_walk(struct notice *notice, struct walk *walk, bool urgent)
@@ -84,7 +90,7 @@ static bool compose_for_pod(void *context, struct arena *arena, struct request *
     struct standing standing = standing_of(notice);
     struct patch patch;
 
-    while (gang && notice->reason != REASON_NONE && notice->pods.next < gang->pods.count) {
+    while (gang && is_for_pods(notice) && notice->pods.next < gang->pods.count) {
         const struct pod *pod = gang->pods.items[notice->pods.next++];
 
         if (!pod_is_unbound(pod) || pod->hold || !status_patch_pod(arena, pod, &standing, &patch))
@@ -139,6 +145,6 @@ void notice_clear(struct notice *notice)
 void notice_post(struct notice *notice, bool urgent)
 {
     begin_walk(notice, &notice->group, urgent);
-    if (notice->reason != REASON_NONE)
+    if (is_for_pods(notice))
         begin_walk(notice, &notice->pods, urgent);
 }

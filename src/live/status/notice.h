@@ -15,6 +15,7 @@ struct term;
 struct notice {
     bool placed;
     bool let_in;
+    bool preempts;
     enum reason reason;
     char *message;      /* On the heap, or NULL. */
     char *placement;    /* On the heap; NULL leaves the annotation as it is. */

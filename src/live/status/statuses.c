@@ -245,6 +245,7 @@ static void refresh(struct statuses *statuses, struct status *status, struct gan
     report_warnings(term, status, gang);
     status->notice.placed = engine_state(gang) == GANG_RUNNING;
     status->notice.let_in = engine_admission_state(gang) != ADMISSION_NONE;
+    status->notice.preempts = why.decision == DECISION_PREEMPT;
     /* It started under a predecessor, which may not have come to write this. */
     if (status->notice.placed && !status->notice.placement && all_members_remain(gang))
         take_placement(statuses, status, gang);

@@ -144,6 +144,22 @@ static void test_a_request_outlasts_refusals_and_its_leader(void **state)
     scene_destroy(scene);
 }
 
+static void test_a_preemptors_pods_say_what_they_wait_for(void **state)
+{
+    struct scene *scene = full_of_checkpointing();
+
+    (void)state;
+    add_urgent(scene);
+    scene_run(scene, 5 * SECOND);
+
+    const struct json *condition =
+        json_first(json_at(scene_get(scene, "pods", "urgent-0"), "status.conditions"));
+
+    assert_string_equal(tree_text(condition, "reason"), "Preempting");
+    expect_part("the message", tree_text(condition, "message"), "default/low");
+    scene_destroy(scene);
+}
+
 static void test_a_request_goes_with_the_need(void **state)
 {
     (void)state;
@@ -354,6 +370,7 @@ int main(void)
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(test_victim_and_preemptor_are_told_of_each_other),
         cmocka_unit_test(test_a_request_outlasts_refusals_and_its_leader),
+        cmocka_unit_test(test_a_preemptors_pods_say_what_they_wait_for),
         cmocka_unit_test(test_a_request_goes_with_the_need),
         cmocka_unit_test(test_a_node_that_is_ending_has_its_gang_asked),
         cmocka_unit_test(test_termination_grace_is_capped),
