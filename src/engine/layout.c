@@ -32,7 +32,7 @@ static void complain(struct resolver *resolver, const char *use, const char *nam
     buffer_printf(&message, "the %s \"%s\" ", use, name);
     if (link_find(name) != NO_LINK)
         buffer_add(&message, "lies inside a node, and can only be required or preferred, or hold "
-                             "segments of one pod");
+                             "segments of one pod where no other such level is required");
     else
         buffer_add(&message, is_standard(name) ? "is on no node's labels" : "is unknown");
     buffer_add(&message, "; this cluster's levels are ");

@@ -15,6 +15,7 @@ enum {
 struct cause_count {
     const struct node_choice *choice;
     const struct taint *taint;
+    const char *ending;
     bool avoided;
     int nodes;
 };
@@ -36,14 +37,17 @@ static struct cause_count cause_on(const struct node *node, const struct node_ru
 
     const struct taint *taint = node_untolerated_taint(node, rules);
 
-    return (struct cause_count){.taint = taint, .avoided = !taint};
+    if (taint)
+        return (struct cause_count){.taint = taint};
+    return (struct cause_count){.ending = node->facts.ending, .avoided = !node->facts.ending};
 }
 
 static bool is_same_cause(const struct cause_count *a, const struct cause_count *b)
 {
     if (a->taint && b->taint)
         return a->taint->key == b->taint->key && a->taint->value == b->taint->value;
-    return a->choice == b->choice && a->taint == b->taint && a->avoided == b->avoided;
+    return a->choice == b->choice && a->taint == b->taint && a->ending == b->ending &&
+           a->avoided == b->avoided;
 }
 
 static void write_cause(struct buffer *out, const struct cause_count *cause,
@@ -58,6 +62,8 @@ static void write_cause(struct buffer *out, const struct cause_count *cause,
     } else if (cause->taint) {
         buffer_printf(out, "the taint %s%s%s", cause->taint->key, cause->taint->value[0] ? "=" : "",
                       cause->taint->value);
+    } else if (cause->ending) {
+        buffer_printf(out, "the end that the taint %s announces", cause->ending);
     } else if (cause->avoided) {
         buffer_add(out, "a kubelet that keeps refusing pods");
     } else {

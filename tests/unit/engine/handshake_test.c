@@ -22,6 +22,20 @@ static void end_node(struct fleet *fleet, const char *name)
     cluster_put_node(fleet->cluster, name, &facts);
 }
 
+static void test_an_ending_node_is_named_as_such(void **state)
+{
+    struct fleet *fleet = *state;
+    const char *want = "the end that the taint example.com/reclaimed announces";
+
+    fleet_nodes(fleet, "8");
+    end_node(fleet, "n0");
+
+    struct gang *gang = fleet_job(fleet, "g", 1, 8);
+
+    fleet_settle(fleet);
+    assert_string_equal(fleet_says(fleet, gang, want), want);
+}
+
 static void add_queue(struct fleet *fleet, const char *name, int deserved)
 {
     struct quota quota = quota_unset(NULL, NULL);
@@ -222,6 +236,7 @@ static void test_a_successor_goes_on_with_a_periodic_move(void **state)
 int main(void)
 {
     const struct CMUnitTest tests[] = {
+        STORY(test_an_ending_node_is_named_as_such),
         STORY(test_each_new_sign_of_the_end_is_a_new_request),
         STORY(test_a_gang_that_was_to_shrink_has_all_its_grace_to_go_whole),
         STORY(test_a_second_preemptor_waits_for_surplus_that_is_being_asked),
