@@ -59,9 +59,15 @@ static bool for_metrics(struct buffer *out, unsigned long code)
     return true;
 }
 
+/* These would turn the rest of a line around. */
+static bool overrides_direction(unsigned long code)
+{
+    return (code >= 0x202a && code <= 0x202e) || (code >= 0x2066 && code <= 0x2069);
+}
+
 static bool for_terminal(struct buffer *out, unsigned long code)
 {
-    if (code >= ' ' && (code < 0x7f || code > 0x9f))
+    if (code >= ' ' && (code < 0x7f || code > 0x9f) && !overrides_direction(code))
         return false;
     buffer_printf(out, "\\u%04lx", code);
     return true;

@@ -92,6 +92,7 @@ static void test_text_stays_text(void **state)
         {escape_json, "\xed\xa0\x80", "\"\xef\xbf\xbd\xef\xbf\xbd\xef\xbf\xbd\""},
         {escape_metric_label, "a\"} 1\n", "\"a\\\"} 1\\n\""},
         {escape_terminal, "\x1b[2J\xc2\x9b\"", "\\u001b[2J\\u009b\""},
+        {escape_terminal, "\xe2\x80\xae-\xe2\x80\xac", "\\u202e-\\u202c"},
         {escape_html, "<a b='\"'>&\x1b", "&#60;a b=&#39;&#34;&#39;&#62;&#38;\\u001b"},
         {escape_csv, "a b-1", "a b-1"},
         {escape_csv, "a,\"b\"\n", "\"a,\"\"b\"\"\\u000a\""},
