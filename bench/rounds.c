@@ -41,8 +41,8 @@ static struct fleet *full_fleet(int node_count, int shapes)
     return fleet;
 }
 
-/* Returns the mean cost of the round after a pod has ended, in which waiting gangs take its room.
- */
+/* Returns the mean cost of the round after a pod has ended, in which waiting gangs take
+ * its room. */
 static double round_after_an_ending(struct fleet *fleet, int node_count)
 {
     double total = 0;

@@ -31,8 +31,8 @@ static inline double timed_round(struct fleet *fleet, double *longest)
     return cpu_seconds() - began;
 }
 
-/* Returns a fleet of empty nodes n0, n1, ... of 8 GPUs: 16 to a rack, 256 to a spine, in 4 zones.
- */
+/* Returns a fleet of empty nodes n0, n1, ... of 8 GPUs: 16 to a rack, 256 to a spine, in 4
+ * zones. */
 static inline struct fleet *large_fleet(int node_count)
 {
     struct fleet *fleet = fleet_create();

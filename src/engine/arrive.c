@@ -52,8 +52,8 @@ static struct bid bid_in_berth(struct engine *engine, const struct life *life,
     return bid;
 }
 
-/* Bookings may lie over its berth, and do not count there. Those elsewhere keep it off their nodes.
- */
+/* Bookings may lie over its berth, and do not count there. Those elsewhere keep it off their
+ * nodes. */
 static struct list nodes_to_shun(const struct engine *engine, const struct life *life,
                                  const struct terms *terms)
 {

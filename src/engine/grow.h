@@ -1,5 +1,5 @@
-/* Growth: elastic gangs get as many more pods as fit, once every waiting minimum has had its turn.
- */
+/* Growth: elastic gangs get as many more pods as fit, once every waiting minimum has had
+ * its turn. */
 #pragma once
 
 #include <stdbool.h>

@@ -55,8 +55,8 @@ static int find(struct resolver *resolver, const char *use, const char *name, bo
     return NO_LEVEL;
 }
 
-/* As find(), for a level that the whole gang is to share. What lies inside a node needs one node.
- */
+/* As find(), for a level that the whole gang is to share. What lies inside a node needs
+ * one node. */
 static int find_fence(struct resolver *resolver, const char *use, const char *name, bool is_wish)
 {
     if (link_find(name) != NO_LINK && resolver->topology->node_count > 0)

@@ -6,8 +6,8 @@
  * A gang's urgency is its wait multiplied by the square of its GPUs, so that a large gang, for
  * which room comes rarely, soon gets to the front and has room held for it. But the head start that
  * this gives is capped, at so many hours for each doubling of the GPUs, so that a small gang is
- * passed only by gangs that came at most that much later. Equal sizes are first come, first served.
- */
+ * passed only by gangs that came at most that much later. Equal sizes are first come, first
+ * served. */
 #pragma once
 
 #include "engine/demand.h"

@@ -9,8 +9,8 @@ struct hold;
 /* Returns whether a hold's pod is on its way out, and not overdue. */
 bool victims_is_leaving(const struct engine *engine, const struct hold *hold);
 
-/* Removes what a gang holds from the ledger, but for pods that are leaving: for use under a mark.
- */
+/* Removes what a gang holds from the ledger, but for pods that are leaving: for use under
+ * a mark. */
 void victims_lift(struct engine *engine, const struct life *life);
 
 /* Looks for room for `demand` without these lives. If there is, it takes off the list each that the

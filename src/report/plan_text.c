@@ -1,5 +1,5 @@
-/* The plan for a person: what changes comes first, each gang in a few lines, and a sum at the end.
- */
+/* The plan for a person: what changes comes first, each gang in a few lines, and a sum at
+ * the end. */
 #include "base/alloc.h"
 #include "base/buffer.h"
 #include "base/escape.h"

@@ -60,8 +60,8 @@ struct draft {
 /* Returns the draft with one of a range of changes, which are milder as `step` rises. */
 typedef struct draft draft_step(struct draft draft, int step);
 
-/* A job that makes its pods once it is let in has as good as started when nodes are held for them.
- */
+/* A job that makes its pods once it is let in has as good as started when nodes are held
+ * for them. */
 static bool is_let_in(const struct gang *gang, const struct explanation *said)
 {
     return said->decision == DECISION_WAIT && engine_state(gang) == GANG_WAITING &&
@@ -198,8 +198,8 @@ static bool try_limits(struct draft draft)
     return true;
 }
 
-/* A change that leaves the gang waiting only for its preferred level needs the patience gone too.
- */
+/* A change that leaves the gang waiting only for its preferred level needs the patience
+ * gone too. */
 static struct draft without_new_patience(struct draft draft)
 {
     if (draft.suggestion.outcome.reason != REASON_WAITING_FOR_TOPOLOGY ||

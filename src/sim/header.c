@@ -19,8 +19,8 @@ static bool has(const struct header *header, enum field field)
     return header->fields[field].index >= 0;
 }
 
-/* Of several ways to tell a job's run time or its size, the user's is taken, else the most direct.
- */
+/* Of several ways to tell a job's run time or its size, the user's is taken, else the most
+ * direct. */
 static void drop_needless(struct header *header, const struct mapping *mappings)
 {
     enum field size = has(header, FIELD_GPUS)        ? FIELD_GPUS
@@ -89,8 +89,8 @@ static int assign(struct header *header, const struct mapping *mappings, struct 
     return refuse_header(header, err);
 }
 
-/* Returns how much a row looks like a header. A comment may list the columns too, and counts less.
- */
+/* Returns how much a row looks like a header. A comment may list the columns too, and
+ * counts less. */
 static int score(struct header *header, const struct mapping *mappings)
 {
     int found = 0;

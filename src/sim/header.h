@@ -17,8 +17,8 @@ struct header {
 };
 
 /* Finds the header among the first lines, and leaves `table` at the row after it. An SWF log, which
- * has none, is given one. Fails if a needed field has no column, or two. Free `names` either way.
- */
+ * has none, is given one. Fails if a needed field has no column, or two. Free `names`
+ * either way. */
 int header_find(struct header *header, struct table *table,
                 const struct mapping mappings[FIELD_COUNT], struct error *err);
 

@@ -6,8 +6,8 @@
  *   - No bare pod is deleted but for a rival, no Job spends a retry, and no user's suspension is
  * undone.
  *   - A gang that has long been running whole is left alone, unless it has a rival.
- *   - Once the faults stop, a gang is soon whole or holds nothing, and every gang that fits starts.
- */
+ *   - Once the faults stop, a gang is soon whole or holds nothing, and every gang that fits
+ * starts. */
 #pragma once
 
 #include "simulation/stage.h"

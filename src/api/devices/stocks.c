@@ -244,8 +244,8 @@ void stocks_publish(struct store *store)
     map_clear(&nodes, NULL);
 }
 
-/* Where a device plugin offers the same resource, both are of the same GPUs, and its count stands.
- */
+/* Where a device plugin offers the same resource, both are of the same GPUs, and its count
+ * stands. */
 void stocks_count(struct store *store, struct record *record, const struct amounts *own,
                   struct node_facts *facts)
 {

@@ -204,8 +204,8 @@ static void count_pod(void *count, const struct json *pod)
     ++*(int *)count;
 }
 
-/* Makes one pass. Returns 0 if nothing is left, and sets `*forbidden` if something never will go.
- */
+/* Makes one pass. Returns 0 if nothing is left, and sets `*forbidden` if something never
+ * will go. */
 static int sweep(struct experiment *experiment, bool of_job, bool *forbidden, struct error *err)
 {
     const struct list *objects = &experiment->manifest->objects;

@@ -30,7 +30,7 @@ void snapshot_end(struct buffer *out);
  * Fails if they are one that cannot be read. */
 int snapshot_recognize(const char *text, size_t length, int64_t *time, struct error *err);
 
-/* Passes on the objects of a snapshot as the survey did, and warns of kinds that it does not know.
- */
+/* Passes on the objects of a snapshot as the survey did, and warns of kinds that it does
+ * not know. */
 int snapshot_replay(const char *text, size_t length, const struct surveyor *surveyor,
                     struct error *err);

@@ -12,6 +12,6 @@ int devices_slots(const struct ledger *ledger, const struct shape *shape, const 
 void devices_open_site(struct site *site, const struct ledger *ledger, const struct node *node,
                        struct asker asker);
 
-/* Returns how many more pods of a shape fit on a site, up to `most`. It leaves the site as it was.
- */
+/* Returns how many more pods of a shape fit on a site, up to `most`. It leaves the site as
+ * it was. */
 int site_slots(struct site *site, const struct shape *shape, int most);

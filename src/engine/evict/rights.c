@@ -152,8 +152,8 @@ static bool has_run_enough(struct toll *toll, int64_t ripe_at)
     return ripe_at <= toll->engine->now;
 }
 
-/* A gang that has not started loses nothing, so only its own word and the service band shield it.
- */
+/* A gang that has not started loses nothing, so only its own word and the service band
+ * shield it. */
 static bool is_shielded(const struct claimant *claimant, const struct life *life)
 {
     struct toll *toll = claimant->toll;

@@ -26,8 +26,8 @@ void rights_once_shrunk(struct toll *toll, const struct life *hunter, const stru
                         struct list *victims);
 
 /* Returns a way that would borrow as one that must not: gangs of its own queue then have to bring
- * it within its share, and for that it may reclaim. Returns NULL where that gives it no new right.
- */
+ * it within its share, and for that it may reclaim. Returns NULL where that gives it no new
+ * right. */
 const struct way *rights_within_share(struct engine *engine, const struct way *way);
 
 /* Adds the movable gangs that took room which the gang was waiting for. */

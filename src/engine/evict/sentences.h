@@ -7,8 +7,8 @@
 struct sentence *sentences_pass(struct engine *engine, const struct life *hunter,
                                 const struct list *victims, size_t *count);
 
-/* Returns the sentence that moves a gang to `destination`. `purpose` follows "it is moved to n3".
- */
+/* Returns the sentence that moves a gang to `destination`. `purpose` follows "it is moved
+ * to n3". */
 struct sentence sentence_to_move(struct engine *engine, struct life *life,
                                  const struct choice *destination, const char *purpose);
 

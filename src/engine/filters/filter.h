@@ -35,8 +35,8 @@ struct filter_type {
     int (*stage)(const struct filter *filter, int member);
     /* Returns the most pods like `member` that could ever go on a node, before any is placed. */
     int (*limit)(const struct filter *filter, int member, int position);
-    /* Returns the `limit` on all nodes but the problem's `exceptions`, unless the filter `narrows`.
-     */
+    /* Returns the `limit` on all nodes but the problem's `exceptions`, unless the filter
+     * `narrows`. */
     int (*usual_limit)(const struct filter *filter, int member);
     /* Is told that the problem has its sets and its room. */
     void (*ready)(struct filter *filter);
@@ -50,8 +50,8 @@ struct filter_type {
     bool (*has_room)(const struct filter *filter, int member, int count, struct supply supply);
     /* Returns how much `member` prefers a node. */
     int64_t (*appeal)(const struct filter *filter, int member, int position);
-    /* Appends what it enforces, for a message: "its pod anti-affinity over kubernetes.io/hostname".
-     */
+    /* Appends what it enforces, for a message: "its pod anti-affinity over
+     * kubernetes.io/hostname". */
     void (*describe)(const struct filter *filter, struct buffer *out);
 };
 

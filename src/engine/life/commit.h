@@ -22,8 +22,8 @@ void commit_placements(struct engine *engine);
 /* Acts on what the driver has reported of a gang's attempt, and on changes that void it. */
 void commit_review(struct engine *engine, struct life *life);
 
-/* Ends the gang's attempt. Room for binds that may have gone out stays held until they are known.
- */
+/* Ends the gang's attempt. Room for binds that may have gone out stays held until they are
+ * known. */
 void commit_cancel(struct engine *engine, struct life *life);
 
 /* Gives back the room that is planned for unbound members, and with `binding` that of binds too. */

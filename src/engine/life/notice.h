@@ -24,8 +24,8 @@ struct notice {
     struct issuer issuer; /* Zeroed in a successor, until the issuer has decided again. */
     bool is_whole;
     bool is_renewed;
-    /* Another victim of the same reclaim has gone, which may have taken their queue to its share.
-     */
+    /* Another victim of the same reclaim has gone, which may have taken their queue to its
+     * share. */
     bool is_sealed;
     int64_t deadline; /* The end of the grace, or 0 if the gang asks for none. */
     char *why;

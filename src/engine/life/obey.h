@@ -1,5 +1,5 @@
-/* What an operator's decrees (model/decrees.h), and the draining of a queue, do to a gang's life.
- */
+/* What an operator's decrees (model/decrees.h), and the draining of a queue, do to a
+ * gang's life. */
 #pragma once
 
 #include "engine/demand.h"

@@ -1,5 +1,5 @@
-/* A roster counts a gang's members by where they stand. It is taken afresh whenever it is needed.
- */
+/* A roster counts a gang's members by where they stand. It is taken afresh whenever it is
+ * needed. */
 #pragma once
 
 #include <stdbool.h>

@@ -49,8 +49,8 @@ struct tree *tree_create(struct cluster *cluster);
 /* Frees the tree, to which no hold may be charged. Accepts NULL. */
 void tree_destroy(struct tree *tree);
 
-/* Returns the branch with this key, or NULL. A NULL key is the default's, and `tree` may be NULL.
- */
+/* Returns the branch with this key, or NULL. A NULL key is the default's, and `tree` may
+ * be NULL. */
 struct branch *tree_find(const struct tree *tree, const char *key);
 
 /* Returns a branch's purse, or NULL. */

@@ -14,8 +14,8 @@
 /* What is supposed of a job that says nothing, and the most that any job counts for. */
 #define UNKNOWN_REST (12 * HOUR)
 
-/* A node must promise to be free in less than half the time to replace one that is being drained.
- */
+/* A node must promise to be free in less than half the time to replace one that is being
+ * drained. */
 enum {
     WEIGHT_IF_DRAINING = 1,
     WEIGHT_OTHERWISE = 2,

@@ -13,8 +13,8 @@ struct outlook {
     bool imminent; /* It only waits for pods that are on their way out. */
 };
 
-/* Returns whether a movable gang must give its room back to `holder`, having started after it came.
- */
+/* Returns whether a movable gang must give its room back to `holder`, having started after
+ * it came. */
 bool outlook_is_filler(const struct life *life, const struct life *holder);
 
 /* Finds the earliest time, from `not_before` on, by which enough holds are sure to have ended. */

@@ -42,8 +42,8 @@ bool promise_is_before(const struct engine *engine, const struct terms *terms);
 /* Returns whether a gang on these terms that starts now must leave the bookings alone. */
 bool promise_binds(const struct engine *engine, const struct terms *terms);
 
-/* Returns at most how many pods of a shape could take booked room that the holder can do without.
- */
+/* Returns at most how many pods of a shape could take booked room that the holder can do
+ * without. */
 int promise_slack(const struct engine *engine, const struct shape *shape);
 
 /* Returns whether the line's head would get the promise, were it blocked. */
@@ -69,8 +69,8 @@ void promise_check_holder(struct engine *engine);
 /* Returns whether it is time to try the holder again. */
 bool promise_is_stale(const struct engine *engine);
 
-/* Takes the ledger as it is now as known: the gangs that were admitted since have kept the promise.
- */
+/* Takes the ledger as it is now as known: the gangs that were admitted since have kept the
+ * promise. */
 void promise_settle(struct engine *engine);
 
 /* Returns when the promise is next stale of itself, or TIME_NEVER. */

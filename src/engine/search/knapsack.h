@@ -6,8 +6,8 @@
  *
  * So each branch gets a table of what every count of units would cost in it, and its parent merges
  * those tables. That takes about N steps for each unit of capacity. Past the budget, the smallest
- * branches are left out, and then the largest are filled outright, until the rest can be afforded.
- */
+ * branches are left out, and then the largest are filled outright, until the rest can be
+ * afforded. */
 #pragma once
 
 #include "base/list.h"

@@ -1,5 +1,5 @@
-/* The order in which the backtracking search tries nodes, so that its first answer is a good one.
- */
+/* The order in which the backtracking search tries nodes, so that its first answer is a
+ * good one. */
 #pragma once
 
 #include "engine/search/guide.h"

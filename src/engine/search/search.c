@@ -235,8 +235,8 @@ static bool every_set_has_room(struct problem *problem)
 static enum verdict solve(struct problem *problem)
 {
     const struct topology *topology = problem->topology;
-    /* Narrow domains are no use to a gang that spreads, and with filters no short cut to a verdict.
-     */
+    /* Narrow domains are no use to a gang that spreads, and with filters no short cut to a
+     * verdict. */
     bool starts_wide = problem->request->layout.spread_level != NO_LEVEL ||
                        (problem->request->any_will_do && problem->filter_count > 0);
     bool complete = true;

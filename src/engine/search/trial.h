@@ -31,6 +31,6 @@ bool trial_take(struct trial *trial, struct step *step);
 /* Takes back the latest step. */
 void trial_undo(struct trial *trial, const struct step *step);
 
-/* Returns the finished trial as a solution, with each set's ranks on neighbouring nodes if `sort`.
- */
+/* Returns the finished trial as a solution, with each set's ranks on neighbouring nodes if
+ * `sort`. */
 struct solution trial_solution(const struct trial *trial, bool sort);

@@ -71,8 +71,8 @@ static struct likeness compare_with(const struct problem *problem, const struct 
     return same;
 }
 
-/* Returns the least that a counted set asks of `resource`, leaving out zeros if `of_those_asking`.
- */
+/* Returns the least that a counted set asks of `resource`, leaving out zeros if
+ * `of_those_asking`. */
 static int64_t least_request(const struct problem *problem, const char *resource,
                              bool of_those_asking)
 {
@@ -122,8 +122,8 @@ static struct amounts main_request_only(const struct problem *problem, const cha
     return (struct amounts){item, 1};
 }
 
-/* The unit leaves out what looks at other pods, so that gangs which differ only in that share it.
- */
+/* The unit leaves out what looks at other pods, so that gangs which differ only in that
+ * share it. */
 static const struct shape *make_unit(const struct problem *problem, const struct shape *lead,
                                      struct likeness same)
 {

@@ -107,8 +107,8 @@ static void succeed(struct bind *bind)
     free_bind(bind);
 }
 
-/* Ends a bind whose pod is bound to `node`, or with NULL is gone. The watch will tell the engine.
- */
+/* Ends a bind whose pod is bound to `node`, or with NULL is gone. The watch will tell the
+ * engine. */
 static void leave_to_watch(struct bind *bind, const char *node)
 {
     if (node && bind->doubted && strcmp(node, bind->node) == 0) {

@@ -19,8 +19,8 @@ void releases_destroy(struct releases *releases);
  * the model. */
 void releases_step(struct releases *releases);
 
-/* Returns whether the claim with this key may have been freed, though the store does not show it.
- */
+/* Returns whether the claim with this key may have been freed, though the store does not
+ * show it. */
 bool releases_cover(const struct releases *releases, const char *key);
 
 /* Returns the request that sends a step's patch, whose strings it borrows. */

@@ -128,8 +128,8 @@ static void on_pod_read(void *context, const struct reply *reply)
     task->errand = errand_create(task->term, &orders);
 }
 
-/* The store keeps no pod's spec, so the pod is read again. Returns false if no template is missing.
- */
+/* The store keeps no pod's spec, so the pod is read again. Returns false if no template is
+ * missing. */
 static bool make_a_template(struct review *review, const struct need *need)
 {
     struct term *term = review->provisioner->term;

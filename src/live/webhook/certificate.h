@@ -19,8 +19,8 @@ struct credential {
 struct credential certificate_issue(struct arena *arena, const char *host, const char *earlier,
                                     int64_t from, int64_t until);
 
-/* Returns when a credential expires; or 0 if its parts cannot be read, or do not belong together.
- */
+/* Returns when a credential expires; or 0 if its parts cannot be read, or do not belong
+ * together. */
 int64_t certificate_expiry(const struct credential *credential);
 
 /* Returns whether a client that asked for `host` would accept the certificate's name. */

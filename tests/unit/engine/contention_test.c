@@ -1,6 +1,6 @@
 /* Random gangs contend in random trees of queues, with rounds only when the engine asks for them.
- * Whatever happens, evictions come to an end, and then there is nothing that a successor would do.
- */
+ * Whatever happens, evictions come to an end, and then there is nothing that a successor
+ * would do. */
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>

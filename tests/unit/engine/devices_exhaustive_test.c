@@ -197,8 +197,8 @@ static bool meets_need(const struct puzzle *puzzle, const struct assignment *ass
     return left.gpus == 0 && left.nics == 0;
 }
 
-/* Returns the terms that docs/devices.md lists as decimal digits, or INT64_MAX if it breaks a rule.
- */
+/* Returns the terms that docs/devices.md lists as decimal digits, or INT64_MAX if it breaks
+ * a rule. */
 static int64_t score(const struct puzzle *puzzle, const struct assignment *assignment)
 {
     int terms[8] = {0};

@@ -1,5 +1,5 @@
-/* The life cycle, one story a test: what is asked for when a commit or a running gang goes wrong.
- */
+/* The life cycle, one story a test: what is asked for when a commit or a running gang goes
+ * wrong. */
 #include <string.h>
 
 #include "base/timestamp.h"
