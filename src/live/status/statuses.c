@@ -250,7 +250,8 @@ static void refresh(struct statuses *statuses, struct status *status, struct gan
     if (status->notice.placed && !status->notice.placement && all_members_remain(gang))
         take_placement(statuses, status, gang);
     statuses->weight -= status->weight;
-    status->weight = why.reason == REASON_NONE ? 0 : gang->pods.count + 1;
+    status->weight =
+        why.reason != REASON_NONE || status->notice.preempts ? gang->pods.count + 1 : 0;
     statuses->weight += status->weight;
     status->unwritten = false;
     if (!term->dry_run)

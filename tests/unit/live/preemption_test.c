@@ -156,7 +156,7 @@ static void test_a_preemptors_pods_say_what_they_wait_for(void **state)
         json_first(json_at(scene_get(scene, "pods", "urgent-0"), "status.conditions"));
 
     assert_string_equal(tree_text(condition, "reason"), "Preempting");
-    expect_part("the message", tree_text(condition, "message"), "default/low");
+    expect_part("the message", tree_text(condition, "message"), "they may checkpoint until");
     scene_destroy(scene);
 }
 
