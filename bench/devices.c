@@ -20,6 +20,7 @@ enum {
     NODES = 5000,
     GANGS = 2000,
     RATIO_BAR = 3,
+    REPEATS = 7,
 };
 
 struct variant {
@@ -121,12 +122,21 @@ static struct result measure(const struct variant *variant, bool plugin)
     return result;
 }
 
-/* Returns the ratio. */
+static struct result faster(struct result a, struct result b)
+{
+    return a.seconds < b.seconds ? a : b;
+}
+
+/* Prints the least of a few runs of each, and returns their ratio. */
 static double print_row(const struct variant *variant)
 {
     struct result counted = measure(variant, true);
     struct result claimed = measure(variant, false);
 
+    for (int i = 1; i < REPEATS; i++) {
+        counted = faster(counted, measure(variant, true));
+        claimed = faster(claimed, measure(variant, false));
+    }
     printf("%-20s %8zu %10.1f %8zu %10.1f %8.2f\n", variant->name, counted.placed,
            counted.seconds * 1e3, claimed.placed, claimed.seconds * 1e3,
            claimed.seconds / counted.seconds);
